@@ -11,7 +11,7 @@ import torch
 
 from examples.adult import income
 from pytest_fairgate import Audit
-from pytest_fairgate.models.threads import one_thread
+from pytest_fairgate.models.torch.threads import one_thread
 
 TARGET_RATIO = 2
 TARGET_PEAK_GB = 1

@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks.poster_setup import STUDIES, Split, cfa_training
 from pytest_fairgate.metrics.explanations.settings import EXPLAINERS
-from pytest_fairgate.models.threads import one_thread
+from pytest_fairgate.models.torch.threads import one_thread
 from pytest_fairgate.progress import Progress
 
 STARTS = list(product((1e-4, 1e-3, 1e-2), (0.1, 0.5)))  # weight decay and dropout

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.poster_setup import STUDIES, Split, cfa_training
-from pytest_fairgate.models.threads import one_thread
+from pytest_fairgate.models.torch.threads import one_thread
 from pytest_fairgate.progress import Progress
 
 STRENGTHS = (0, 0.03, 0.1, 0.3, 1, 3, 10, 30)

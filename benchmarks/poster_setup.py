@@ -10,8 +10,8 @@ import torch
 from torch import nn
 
 from pytest_fairgate import Audit
-from pytest_fairgate.mitigation.cfa_training import CfaTraining
-from pytest_fairgate.mitigation.mitigating import pose
+from pytest_fairgate.mitigation.fitting import pose
+from pytest_fairgate.mitigation.inprocessing.cfa_training import CfaTraining
 
 
 @dataclass(frozen=True)

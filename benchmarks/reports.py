@@ -45,7 +45,7 @@ def test_fair(audit): ...
 _STOPWATCH = """
 import json, pathlib, time, pytest
 from contextlib import contextmanager
-from pytest_fairgate.report import recording
+from pytest_fairgate.report.build import checks as recording
 
 spent = {"wall": 0, "cpu": 0}
 

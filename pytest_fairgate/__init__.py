@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pytest_fairgate.errors import FairgateError, GateFailure
     from pytest_fairgate.metrics.measure import Measure
     from pytest_fairgate.mitigation.trial import Trial
-    from pytest_fairgate.models.loading import load_model
+    from pytest_fairgate.models.files.loading import load_model
 
 __all__ = [
     "Audit",
@@ -35,7 +35,7 @@ _HOMES = {
     "Profile": "causal.profile",
     "Protected": "data.protected",
     "Trial": "mitigation.trial",
-    "load_model": "models.loading",
+    "load_model": "models.files.loading",
 }
 
 

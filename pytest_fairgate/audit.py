@@ -19,7 +19,7 @@ from pytest_fairgate.metrics.comparison import DECIDE_RULES, badness
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.models.adapt import adapt
+from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.assembly import classifier_for, recorded_classifier
 from pytest_fairgate.models.classifier import Classifier
 
@@ -283,8 +283,8 @@ class Audit:
             metric: What the method's settings are tuned for.
             train: The rows to learn from, in place of the audit's `train`.
         """
+        from pytest_fairgate.mitigation.fitting import apply
         from pytest_fairgate.mitigation.methods import METHODS
-        from pytest_fairgate.mitigation.mitigating import apply
 
         require_known("method", method, METHODS)
         problem = self._problem(attributes, metric, train, seed)
@@ -302,14 +302,14 @@ class Audit:
         seed: int = 0,
     ) -> "Trial":
         """Fit each method on the training rows, and rank them by what they do on the audit's."""
-        from pytest_fairgate.mitigation.contest import choose_methods, run_trial
+        from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 
         names, problem = choose_methods(methods), self._problem(attributes, metric, train, seed)
         foreign = train is not None and train is not self.train
         return run_trial(self, problem, names, lambda model: self._of(model, train), foreign)
 
     def _problem(self, attributes: Sequence[str], metric: str, train: Any, seed: int) -> "Problem":
-        from pytest_fairgate.mitigation.mitigating import pose
+        from pytest_fairgate.mitigation.fitting import pose
 
         rows = self.train if train is None else train
         return pose(self.evaluation, attributes, metric, rows, self.fit, seed)

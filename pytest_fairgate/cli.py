@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from pytest_fairgate.errors import FairgateError
@@ -20,12 +21,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack '≤' or a group's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    from pytest_fairgate import commands
+    from pytest_fairgate.commands.shared import safe
 
     try:
-        return int(getattr(commands, options.command)(options) or 0)
+        return int(import_module(f"pytest_fairgate.commands.{options.command}").run(options) or 0)
     except FairgateError as error:
-        print(commands.safe(f"fairgate: {error}"), file=sys.stderr)
+        print(safe(f"fairgate: {error}"), file=sys.stderr)
         return 2
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.causal.scenes import Scene
+from pytest_fairgate.causal.row_batches import Scene
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array, with_values

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pytest_fairgate.causal.budget import OPAQUE_ROW_COST
 from pytest_fairgate.causal.columns import force_columns
-from pytest_fairgate.causal.scenes import Study
+from pytest_fairgate.causal.row_batches import Study
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array

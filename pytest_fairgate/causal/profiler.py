@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.causal import budget as budgeting
-from pytest_fairgate.causal.conclusions import conclude
 from pytest_fairgate.causal.engine import Effects, Engine
+from pytest_fairgate.causal.figures import conclude
 from pytest_fairgate.causal.profile import Profile
-from pytest_fairgate.causal.scenes import Study
+from pytest_fairgate.causal.row_batches import Study
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.causal.variables import (
     canonical_order,
@@ -26,8 +26,8 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import Metric, subject
 from pytest_fairgate.metrics.counts import Cells
 from pytest_fairgate.metrics.evaluation import Evaluation
-from pytest_fairgate.models.base import is_instance
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.progress import Progress
 
 MAX_STEPS = 1_000
@@ -122,7 +122,7 @@ def _untouched(
 
 def _engine(classifier: Classifier, study: Study, layers: Sequence[str], tuned: bool) -> Engine:
     if is_instance(classifier.model.original, "torch.nn", "Module"):
-        from pytest_fairgate.causal.torch_engine import TorchEngine
+        from pytest_fairgate.causal.torch.engine import TorchEngine
 
         return TorchEngine(classifier, study, layers, tuned)
     if layers:

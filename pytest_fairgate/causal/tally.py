@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytest_fairgate.causal.scenes import Scene
+from pytest_fairgate.causal.row_batches import Scene
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counts import Cells
 from pytest_fairgate.metrics.formulas import unfairness

@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.config import PROFILE_KEYS, AuditConfig, Config
-from pytest_fairgate.models.references import import_object, is_reference, make_importable, resolve
+from pytest_fairgate.models.files.references import (
+    import_object,
+    is_reference,
+    make_importable,
+    resolve,
+)
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
@@ -80,7 +85,7 @@ class Project:
 
     def _object(self, source: str, audit: AuditConfig, architecture: str | None = None) -> Any:
         """What `source`, a `module:attribute` or a model file, stands for."""
-        from pytest_fairgate.models.loading import load_model
+        from pytest_fairgate.models.files.loading import load_model
 
         root, trusted = self.config.root, audit.keys.get("trusted", False)
         key = source if is_reference(source) else (source, architecture, trusted)

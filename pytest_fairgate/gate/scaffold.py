@@ -16,7 +16,7 @@ from pytest_fairgate.data.tables import Table, open_table
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.gate.config import Config, parse_config
 from pytest_fairgate.gate.project import Project
-from pytest_fairgate.models.references import is_reference, resolve
+from pytest_fairgate.models.files.references import is_reference, resolve
 from pytest_fairgate.storage import write_atomically
 
 _PROTECTED_NAME = re.compile(

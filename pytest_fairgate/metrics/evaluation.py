@@ -9,7 +9,7 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS, Metric
-from pytest_fairgate.metrics.cds import Counterfactuals
+from pytest_fairgate.metrics.counterfactuals import Counterfactuals
 from pytest_fairgate.metrics.counts import Cells, make_cells
 from pytest_fairgate.metrics.explanations.gaps import Ranking
 from pytest_fairgate.metrics.explanations.quality import Explanations, explain, why_unexplainable
@@ -31,8 +31,8 @@ class Evaluation:
         allow_constant: bool = False,
         explaining: Explaining | None = None,
     ) -> None:
-        self.dataset, self.classifier = dataset, classifier
         self.outcomes = Outcomes(dataset, classifier, favorable)
+        self.dataset, self.classifier = dataset, self.outcomes.classifier
         self.counterfactuals = Counterfactuals(self.outcomes)
         self.explaining = explaining or Explaining()
         self._allow_constant = allow_constant
@@ -43,7 +43,7 @@ class Evaluation:
         if key not in self._measures:
             measure = self._measure(metric, attributes)
             reason = measure.reason or self._constant_model(metric)
-            notes = (*measure.notes, *self._unpooled(metric, attributes))
+            notes = (*measure.notes, *self._unpooled(metric, attributes), *self.outcomes.notes)
             self._measures[key] = replace(
                 measure, reason=reason, notes=notes, favorable_rate=self.outcomes.favorable_rate
             )

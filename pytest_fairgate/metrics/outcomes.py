@@ -20,6 +20,7 @@ class Outcomes:
 
     def __init__(self, dataset: Dataset, classifier: Classifier, favorable: list[Any]) -> None:
         self.dataset, self.classifier, self.favorable = dataset, classifier, favorable
+        self.notes: list[str] = []  # what a reader of any measure must know about the model
         parts = []
         progress = Progress("running the model", len(dataset))
         for span, rows in dataset.table.chunks(classifier.features):

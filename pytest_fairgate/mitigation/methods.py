@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pytest_fairgate.models.mitigated import Decider
 
 PRE, IN, POST = "pre-processing", "in-processing", "post-processing"
+_FOLDERS = {PRE: "pre", IN: "inprocessing", POST: "post"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Method:
         if self.needs_network:
             problem.require_network()
         word = self.name.replace("-", "_")
-        decider: Decider = getattr(import_module(f"{__package__}.{word}"), f"fit_{word}")(problem)
+        module = import_module(f"{__package__}.{_FOLDERS[self.category]}.{word}")
+        decider: Decider = getattr(module, f"fit_{word}")(problem)
         return decider
 
 

@@ -18,9 +18,9 @@ from pytest_fairgate.metrics.counts import make_cells
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.formulas import unfairness
 from pytest_fairgate.metrics.outcomes import Outcomes
-from pytest_fairgate.mitigation.merit import is_near_constant
-from pytest_fairgate.models.base import is_instance
+from pytest_fairgate.mitigation.tuning import is_near_constant
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.models.mitigated import MitigatedModel
 
 Fit = Callable[[Any, pd.DataFrame, Array, int], Any]

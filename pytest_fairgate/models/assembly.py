@@ -6,9 +6,11 @@ from typing import Any
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapt import adapt
-from pytest_fairgate.models.base import Model, Runner, listed
+from pytest_fairgate.models.adapters.base import Model
+from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.libraries import listed
+from pytest_fairgate.models.runner import Runner
 
 
 def classifier_for(

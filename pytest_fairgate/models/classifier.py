@@ -12,9 +12,10 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array, stray_text
 from pytest_fairgate.data.tables import Table
 from pytest_fairgate.errors import FairgateError, counted, listing, require_known
-from pytest_fairgate.models.adapt import adapt
-from pytest_fairgate.models.base import Model, Runner
+from pytest_fairgate.models.adapters.base import Model
+from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.rule import INVALID, OUTPUT_KINDS, LabelRule, Rule, infer_kind
+from pytest_fairgate.models.runner import Runner
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ import inspect
 from pathlib import Path
 from typing import Any
 
-from pytest_fairgate.models.base import is_instance
+from pytest_fairgate.models.libraries import is_instance
 
 
 def model_digest(model: Any) -> str | None:

@@ -14,7 +14,9 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, require_known
-from pytest_fairgate.models.base import Model, Runner, is_instance
+from pytest_fairgate.models.adapters.base import Model
+from pytest_fairgate.models.libraries import is_instance
+from pytest_fairgate.models.runner import Runner
 
 if TYPE_CHECKING:
     from pytest_fairgate.models.classifier import Classifier
@@ -105,7 +107,7 @@ class MitigatedModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a pickle, which `load_model(path, trusted=True)` opens."""
-        from pytest_fairgate.models.pickling import pickled
+        from pytest_fairgate.models.files.pickling import pickled
 
         file = Path(path)
         if file.suffix.lower() not in _PICKLES:
@@ -139,7 +141,7 @@ def adapt_mitigated(model: MitigatedModel) -> Model:
     )
 
     def twin() -> tuple[Sequence[Any], Any]:
-        from pytest_fairgate.models.logits import deciding_module
+        from pytest_fairgate.models.torch.logits import deciding_module
 
         assert inner is not None
         network = inner.network

@@ -10,12 +10,12 @@ from pytest_fairgate.gate.config import Config
 from pytest_fairgate.gate.limits import plan_checks
 from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.metrics.comparison import is_gate
+from pytest_fairgate.plugin.findings import Ledger
 from pytest_fairgate.plugin.items import GateItem
-from pytest_fairgate.plugin.ledger import Ledger
 from pytest_fairgate.plugin.marker import read_marker
 from pytest_fairgate.plugin.naming import audits_of, name_of
-from pytest_fairgate.report.message import failure_message
 from pytest_fairgate.report.record import CheckRecord
+from pytest_fairgate.report.text.message import failure_message
 
 if TYPE_CHECKING:
     from pytest_fairgate.metrics.measure import Measure

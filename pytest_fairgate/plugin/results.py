@@ -10,14 +10,14 @@ import pytest
 from pytest_fairgate.errors import FairgateError, counted
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import Config
+from pytest_fairgate.plugin.baseline_update import keep_baseline
 from pytest_fairgate.plugin.completeness import Completeness
+from pytest_fairgate.plugin.findings import PAYLOAD, Payload
 from pytest_fairgate.plugin.items import gate_ids
-from pytest_fairgate.plugin.ledger import PAYLOAD, Payload
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.plugin.upkeep import keep_baseline
 from pytest_fairgate.report.record import Outcome, add_findings, no_findings, waiver_record
-from pytest_fairgate.report.terminal import summary
-from pytest_fairgate.report.wording import plain
+from pytest_fairgate.report.text.terminal import summary
+from pytest_fairgate.report.text.wording import plain
 
 
 class Results:
@@ -95,8 +95,9 @@ class Results:
         annotating = os.environ.get("GITHUB_ACTIONS") == "true"
         if not (self._options.report or step_summary or annotating):
             return
-        from pytest_fairgate.report import files, github
-        from pytest_fairgate.report.provenance import as_report, git
+        from pytest_fairgate.report import files
+        from pytest_fairgate.report.build.provenance import as_report, git
+        from pytest_fairgate.report.ci import github
 
         report = as_report(outcome, self._configured)
         if annotating:

@@ -14,8 +14,8 @@ from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.plugin.collection import Collection
 from pytest_fairgate.plugin.completeness import Completeness, narrowed_by_arguments
 from pytest_fairgate.plugin.discovery import discover
+from pytest_fairgate.plugin.findings import Ledger
 from pytest_fairgate.plugin.judge import Judge
-from pytest_fairgate.plugin.ledger import Ledger
 from pytest_fairgate.plugin.marker import read_marker
 from pytest_fairgate.plugin.options import read_options
 from pytest_fairgate.plugin.results import Results

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from pytest_fairgate.report.junit import junit
-from pytest_fairgate.report.markdown import markdown
+from pytest_fairgate.report.ci.junit import junit
 from pytest_fairgate.report.record import FORMAT_VERSION, Report
+from pytest_fairgate.report.text.markdown import markdown
 from pytest_fairgate.storage import read_versioned, write_atomically
 
 
@@ -16,7 +16,7 @@ def write_report(report: Report, folder: Path) -> None:
         write_atomically(folder / name, "")  # if drawing is cut short, no earlier pass is left
     write_atomically(folder / "report.md", markdown(report))
     write_atomically(folder / "junit.xml", junit(report))
-    from pytest_fairgate.report.page import page  # only drawing needs matplotlib
+    from pytest_fairgate.report.html.page import page  # only drawing needs matplotlib
 
     write_atomically(folder / "report.html", page(report))
 

@@ -18,8 +18,8 @@ from sklearn.preprocessing import (
 from torch import nn
 
 from benchmarks.plain_loop import largest_difference, plain_profile
-from pytest_fairgate.causal import sweep
 from pytest_fairgate.causal.engine import Engine
+from pytest_fairgate.causal.torch.sweep import sweep
 from pytest_fairgate.models.columnwise import is_columnwise
 from tests.helpers import assert_same_profile, audit_of, balanced, general_profile, people
 

@@ -10,9 +10,9 @@ from sklearn.neural_network import MLPClassifier
 from torch import nn
 
 from pytest_fairgate import Audit, FairgateError
-from pytest_fairgate.mitigation import cfa, cfa_training
-from pytest_fairgate.mitigation.cfa_distance import group_distance
-from pytest_fairgate.mitigation.mitigating import pose
+from pytest_fairgate.mitigation.fitting import pose
+from pytest_fairgate.mitigation.inprocessing import cfa, cfa_training
+from pytest_fairgate.mitigation.inprocessing.cfa_distance import group_distance
 
 
 def applicants(count, seed):

@@ -9,9 +9,9 @@ from sklearn.neural_network import MLPClassifier
 from torch import nn
 
 from pytest_fairgate import Audit, FairgateError
+from pytest_fairgate.mitigation.inprocessing.prejudice_remover import prejudice_index
 from pytest_fairgate.mitigation.isolation import isolated
-from pytest_fairgate.mitigation.prejudice_remover import prejudice_index
-from pytest_fairgate.mitigation.training import Trainer
+from pytest_fairgate.mitigation.training.trainer import Trainer
 from tests.mitigation import loans
 from tests.mitigation.loans import HOLDOUT, TRAIN, network_audit, pipeline_audit, problem_of
 

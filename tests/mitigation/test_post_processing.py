@@ -90,7 +90,7 @@ def test_calibrated_equalized_odds_mixes_at_aif360s_rates():
 
 
 def test_calibrated_equalized_odds_equalises_the_cost_of_many_groups():
-    from pytest_fairgate.mitigation.calibrated_equalized_odds import mix_rates
+    from pytest_fairgate.mitigation.post.calibrated_equalized_odds import mix_rates
 
     audit = pipeline_audit()
     scores = audit.model.predict_proba(TRAIN[FEATURES])[:, 1]

@@ -8,9 +8,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 from pytest_fairgate import Audit, FairgateError
-from pytest_fairgate.mitigation.disparate_impact_remover import Repair
 from pytest_fairgate.mitigation.isolation import isolated
-from pytest_fairgate.mitigation.reweighing import balancing_weights
+from pytest_fairgate.mitigation.pre.disparate_impact_remover import Repair
+from pytest_fairgate.mitigation.pre.reweighing import balancing_weights
 from tests.mitigation import loans
 from tests.mitigation.loans import FEATURES, HOLDOUT, ROLES, TRAIN, pipeline_audit, problem_of
 

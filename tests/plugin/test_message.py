@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_fairgate.report.wording import figures
+from pytest_fairgate.report.text.wording import figures
 
 HOSTILE = [
     "[bold red]x[/]",

@@ -8,7 +8,7 @@ import msgspec
 
 from pytest_fairgate.report.files import read_report
 from pytest_fairgate.report.record import Report
-from pytest_fairgate.report.wording import is_green
+from pytest_fairgate.report.text.wording import is_green
 from tests.conftest import LOANS
 from tests.plugin.test_waivers import waiver
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pytest_fairgate.report.files import write_report
-from pytest_fairgate.report.wording import plain
+from pytest_fairgate.report.text.wording import plain
 from tests.report import records
 
 FLAGS = (

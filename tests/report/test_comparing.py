@@ -1,4 +1,4 @@
-from pytest_fairgate.report.comparing import comparison
+from pytest_fairgate.report.text.comparing import comparison
 from tests.report import records
 from tests.report.records import audit, check, report
 

@@ -6,13 +6,13 @@ import sys
 import matplotlib
 import pytest
 
-from pytest_fairgate.report import github
-from pytest_fairgate.report.comparing import comparison
+from pytest_fairgate.report.ci import github
+from pytest_fairgate.report.ci.junit import junit
 from pytest_fairgate.report.files import read_report, write_report
-from pytest_fairgate.report.junit import junit
-from pytest_fairgate.report.markdown import markdown
-from pytest_fairgate.report.page import page
-from pytest_fairgate.report.wording import gaps, is_green, waiver_text
+from pytest_fairgate.report.html.page import page
+from pytest_fairgate.report.text.comparing import comparison
+from pytest_fairgate.report.text.markdown import markdown
+from pytest_fairgate.report.text.wording import gaps, is_green, waiver_text
 from tests.report import reading, records
 from tests.report.records import check, report
 
@@ -111,7 +111,9 @@ def test_drawing_imports_only_what_it_needs_and_warns_of_nothing(tmp_path):
     write_report(records.hostile(), tmp_path)
     script = """
 import pathlib, sys
-from pytest_fairgate.report import comparing, files, github
+from pytest_fairgate.report.text import comparing
+from pytest_fairgate.report import files
+from pytest_fairgate.report.ci import github
 folder = pathlib.Path(sys.argv[1])
 report = files.read_report(folder)
 github.annotations(report, "")

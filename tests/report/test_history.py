@@ -5,8 +5,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from pytest_fairgate import FairgateError
-from pytest_fairgate.report.history import plot_history
-from pytest_fairgate.report.history_panel import draw_panel
+from pytest_fairgate.report.history.panel import draw_panel
+from pytest_fairgate.report.history.plot import plot_history
 from tests.report.records import check, report
 
 

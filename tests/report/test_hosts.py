@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from pytest_fairgate import FairgateError
-from pytest_fairgate.report.github import annotations, append_step_summary
-from pytest_fairgate.report.junit import junit
-from pytest_fairgate.report.markdown import markdown
-from pytest_fairgate.report.wording import plain
+from pytest_fairgate.report.ci.github import annotations, append_step_summary
+from pytest_fairgate.report.ci.junit import junit
+from pytest_fairgate.report.text.markdown import markdown
+from pytest_fairgate.report.text.wording import plain
 from tests.report import records
 from tests.report.reading import cases, commands, rendered
 from tests.report.records import check, report

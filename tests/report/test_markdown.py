@@ -3,9 +3,9 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_fairgate.report import markdown_text
-from pytest_fairgate.report.markdown import markdown
-from pytest_fairgate.report.wording import plain
+from pytest_fairgate.report.text import markdown_text
+from pytest_fairgate.report.text.markdown import markdown
+from pytest_fairgate.report.text.wording import plain
 from tests.report import records
 from tests.report.reading import rendered
 

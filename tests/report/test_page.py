@@ -5,9 +5,9 @@ import pytest
 
 from pytest_fairgate.causal.recommendation import responsibility
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report import effects
-from pytest_fairgate.report.overview import baseline_change, extremes
-from pytest_fairgate.report.page import page
+from pytest_fairgate.report.html import effects
+from pytest_fairgate.report.html.page import page
+from pytest_fairgate.report.text.overview import baseline_change, extremes
 from tests.report import records
 from tests.report.reading import Shown
 from tests.report.records import check, group, report

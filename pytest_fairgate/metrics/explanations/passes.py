@@ -9,9 +9,9 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.metrics.explanations.masks import Masks
-from pytest_fairgate.models.base import is_instance
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.columnwise import is_columnwise
+from pytest_fairgate.models.libraries import is_instance
 
 
 class Passes:

@@ -1,0 +1,1 @@
+"""Interventions on the columns and neurons of a torch module."""

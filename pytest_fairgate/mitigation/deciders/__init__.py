@@ -1,0 +1,1 @@
+"""The parts from which a mitigated model decides: scores, groups and cuts."""

@@ -1,0 +1,71 @@
+"""Every post-processing method ends as this: for each group, a cut or a lottery over a few."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.mitigation.deciders.membership import Coin, Membership, draw
+from pytest_fairgate.mitigation.deciders.scoring import Scorer
+from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.mitigation.tuning import best_of
+from pytest_fairgate.models.mitigated import Decider
+
+Lottery = Sequence[tuple[float, float]]  # (cut, chance)
+ALWAYS, NEVER, UNCHANGED = -np.inf, np.inf, np.nan
+
+
+class GroupCuts(Decider):
+    """A row of a group that training lacked keeps the model's own decision."""
+
+    def __init__(self, problem: Problem, lotteries: Sequence[Lottery]) -> None:
+        self.lotteries = [[pair for pair in one if pair[1] > 0] for one in lotteries]
+        self._scorer, self._membership = Scorer(problem), Membership(problem)
+        self._coin = Coin(problem) if any(len(one) > 1 for one in self.lotteries) else None
+
+    @property
+    def features(self) -> list[str]:
+        tossed = self._coin.columns if self._coin else []
+        own = self._scorer.classifier.features
+        return list(dict.fromkeys([*own, *self._membership.columns, *tossed]))
+
+    @property
+    def needs_protected(self) -> list[str]:
+        return self._membership.names
+
+    def state(self) -> object:
+        return self._scorer.classifier.model.state()
+
+    def decide(self, rows: pd.DataFrame) -> Array:
+        return self._scorer.decide(self._scorer(rows), self._cuts(rows))
+
+    def probabilities(self, rows: pd.DataFrame) -> Array:
+        return self._scorer.probabilities(self._scorer(rows), self._cuts(rows))
+
+    def _cuts(self, rows: pd.DataFrame) -> Array:
+        tosses = self._coin(rows) if self._coin else np.zeros(len(rows))
+        return row_cuts(self.lotteries, self._membership(rows), tosses)
+
+
+def row_cuts(lotteries: Sequence[Lottery], groups: Array, tosses: Array) -> Array:
+    cuts = np.array([*(one[0][0] for one in lotteries), UNCHANGED])[groups]
+    for group, lottery in enumerate(lotteries):
+        if len(lottery) > 1:
+            options, chances = np.array(lottery).T
+            members = groups == group
+            cuts[members] = options[draw(chances, tosses[members])]
+    return np.asarray(cuts)
+
+
+def best_cuts(problem: Problem, candidates: Iterable[Sequence[Lottery]]) -> GroupCuts:
+    """The candidate with the most merit on the training rows."""
+    scorer, membership, coin = Scorer(problem), Membership(problem), Coin(problem)
+    frames = [(scorer(rows), membership(rows), coin(rows)) for rows in problem.frames]
+
+    def merit(lotteries: Sequence[Lottery]) -> float:
+        return problem.merit(
+            [scorer.decide(scored, row_cuts(lotteries, *rest)) for scored, *rest in frames]
+        )
+
+    return GroupCuts(problem, best_of(candidates, merit))

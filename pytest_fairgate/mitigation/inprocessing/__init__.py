@@ -1,0 +1,1 @@
+"""Methods that change how the model is trained."""

@@ -1,0 +1,1 @@
+"""Training a copy of the user's model, for the methods that need one."""

@@ -1,0 +1,55 @@
+"""One way of calling a model, and its result as an array."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.errors import FairgateError
+
+
+class Runner:
+    """One way of calling a model: its `predict`, say, or its class scores."""
+
+    def __init__(self, function: Callable[[Any], Any], kind: str | None = None) -> None:
+        self._function, self._kind = function, kind
+
+    def prepare(self, inputs: Any, rows: int) -> Any:
+        """Convert a transform's result, or the feature columns, to what the model takes."""
+        return inputs
+
+    def run(self, inputs: Any, rows: int) -> Array:
+        """The outputs for prepared inputs, shaped (rows, outputs per row)."""
+        return as_outputs(self._function(inputs), rows)
+
+    def kind(self, inputs: Any, rows: int) -> str | None:
+        """What the outputs are, where the model's structure says so."""
+        return self._kind
+
+
+def as_outputs(result: Any, rows: int) -> Array:
+    """A model's result as a (rows, outputs per row) array, so that shapes never broadcast."""
+    if hasattr(result, "detach"):
+        tensor = result.detach().cpu()
+        narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy lacks bfloat16
+        result = (tensor.float() if narrow else tensor).numpy()
+    if isinstance(result, Mapping | tuple) and len(result) != rows:
+        raise FairgateError(
+            f"The model returned a {type(result).__name__} of several things. Wrap it in a "
+            "function that returns only the decisions or the class scores."
+        )
+    if isinstance(result, pd.Series) and result.dtype == object:
+        result = result.infer_objects()
+    # As objects, so that a missing value among words does not become the word 'nan'.
+    words = isinstance(result, list) and any(isinstance(item, str) for item in result)
+    outputs = np.asarray(result, dtype=object if words else None)
+    if rows == 1:  # a model that squeezes its result loses the row axis
+        outputs = outputs.reshape(1, -1)
+    if outputs.shape[:1] != (rows,) or sum(size > 1 for size in outputs.shape[1:]) > 1:
+        raise FairgateError(
+            f"For {rows:,} rows the model returned shape {outputs.shape}. It must return one "
+            "decision, or one score per class, for each row."
+        )
+    return outputs.reshape(rows, -1)

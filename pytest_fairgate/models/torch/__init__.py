@@ -1,0 +1,1 @@
+"""Running and tracing torch modules. Importing anything here imports torch."""

@@ -1,0 +1,204 @@
+"""Torch modules, run in evaluation mode and left exactly as they were."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.adapters.base import Model
+from pytest_fairgate.models.nested import is_branch, leaves, map_leaves, take_rows
+from pytest_fairgate.models.runner import Runner, as_outputs
+from pytest_fairgate.models.torch.inputs import call_with, to_tensors
+from pytest_fairgate.models.torch.threads import one_thread
+from pytest_fairgate.models.torch.tracing import PRODUCTS, RESHAPES, Interceptor, Node, Trace
+
+MAX_BATCH_ROWS = 8192
+_SMALL_MODEL = 100_000  # weights
+_SCORE_KEYS = ("logits", "logit", "probabilities", "probs", "proba", "scores", "score")
+_ENDINGS = {
+    **dict.fromkeys([*PRODUCTS, "_log_softmax"], "logits"),
+    **dict.fromkeys(["sigmoid", "_softmax"], "probabilities"),
+}
+
+
+def adapt_module(module: nn.Module, classes: list[Any] | None, names: list[str] | None) -> Model:
+    if any(map(nn.parameter.is_lazy, module.parameters())):
+        raise FairgateError("The module's lazy layers have no weights yet. Train or load it first.")
+    predict = TorchRunner(module, module.predict) if hasattr(module, "predict") else None
+    scores = TorchRunner(module, module)
+    return Model(module, scores, predict, classes, names, state=partial(_state, module))
+
+
+def _state(module: nn.Module) -> object:
+    # Editing `.data` leaves a tensor's version alone, so the values themselves are summed.
+    with torch.no_grad():
+        return [
+            (id(part), torch.stack([part.sum(), part.flatten()[::3].sum()]).nan_to_num().tolist())
+            for part in (*module.parameters(), *module.buffers())
+            if part.layout == torch.strided
+        ]
+
+
+class ForwardPass(NamedTuple):
+    trace: Trace
+    node: Node | None  # of the scores, unless they left torch on the way
+    scores: Any
+
+
+class TorchRunner(Runner):
+    """Calls a module, or its `predict`, in batches."""
+
+    def __init__(self, module: nn.Module, function: Any) -> None:
+        super().__init__(function)
+        self.module = module
+        self._scores_at: int | None = None
+
+    def prepare(self, inputs: Any, rows: int) -> Any:
+        with one_thread():
+            return to_tensors(inputs, self.module)
+
+    def run(self, inputs: Any, rows: int) -> Array:
+        with self.evaluating():
+            batches = self.batches(inputs, rows)
+            return np.concatenate([as_outputs(self.call(*batch), batch[1]) for batch in batches])
+
+    def kind(self, inputs: Any, rows: int) -> str | None:
+        with self.evaluating():
+            node = self.trace(take_rows(inputs, slice(2), rows), min(2, rows)).node
+        return _ending(node)
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Evaluation mode without gradients; modes, buffers and random state are put back."""
+        # The flags are set directly: `train()` can be overridden, and exported modules refuse it.
+        training = [part for part in self.module.modules() if getattr(part, "training", False)]
+        buffers = [
+            (part, name, buffer, buffer.clone())
+            for part in self.module.modules()
+            for name, buffer in part.named_buffers(recurse=False)
+            if buffer.layout == torch.strided
+        ]
+        gpus = {weight.device.index for weight in self.module.parameters() if weight.is_cuda}
+        try:
+            for part in training:
+                part.training = False
+            with (
+                torch.no_grad(),
+                torch.random.fork_rng(devices=gpus),
+                self._threads(),
+                _uncompiled(),
+            ):
+                yield
+        finally:
+            for part in training:
+                part.training = True
+            for part, name, buffer, saved in buffers:
+                if not buffer.equal(saved):
+                    buffer.data = saved
+                if getattr(part, name) is not buffer:
+                    setattr(part, name, buffer)
+
+    def _threads(self) -> AbstractContextManager[object]:
+        weights = list(self.module.parameters())
+        convolves = any(weight.ndim > 2 for weight in weights)
+        small = sum(weight.numel() for weight in weights) < _SMALL_MODEL and not convolves
+        return one_thread() if small else nullcontext()
+
+    def batches(self, inputs: Any, rows: int) -> Iterator[tuple[Any, int]]:
+        """Inputs in pieces whose activations fit in cache, or at least in memory, with sizes."""
+        tensors = [leaf for leaf in leaves(inputs) if isinstance(leaf, Tensor)]
+        # Images and sequences grow far more inside a network than flat rows do.
+        width = sum(tensor.numel() * (16 if tensor.ndim > 2 else 1) for tensor in tensors) // rows
+        weights = sum(weight.numel() for weight in self.module.parameters())
+        size = max(8, min(MAX_BATCH_ROWS, 2**20 // max(1, width), 2**31 // max(1, weights)))
+        for start in range(0, rows, size):
+            yield take_rows(inputs, slice(start, start + size), rows), min(size, rows - start)
+
+    def call(self, batch: Any, rows: int, interceptor: Interceptor | None = None) -> Any:
+        """The scores for one batch. Call within `evaluating`."""
+        result = self._invoke(_copied(batch), interceptor)
+        if is_branch(result) and self._scores_at is None:
+            self.trace(batch, rows)
+        return leaves(result)[self._scores_at or 0]
+
+    def trace(self, batch: Any, rows: int) -> ForwardPass:
+        """One batch's scores and the graph behind them. Call within `evaluating`."""
+        batch = _copied(batch)
+        trace = Trace([leaf for leaf in leaves(batch) if isinstance(leaf, Tensor)])
+        result = self._invoke(batch, trace)
+        if is_branch(result) and self._scores_at is None:
+            self._scores_at = _find_scores(result, trace, rows)
+        scores = leaves(result)[self._scores_at or 0]
+        node = trace.node(scores) if isinstance(scores, Tensor) else None
+        return ForwardPass(trace, node if node is not None and node.derived else None, scores)
+
+    def _invoke(self, batch: Any, interceptor: Interceptor | None) -> Any:
+        if interceptor is None:
+            return call_with(self._function, batch)
+        with interceptor.active():
+            return call_with(self._function, batch)
+
+
+def _uncompiled() -> AbstractContextManager[object]:
+    """`torch.compile` would compile again for each batch size, and the tracer along with it."""
+    in_use = "torch._dynamo" in sys.modules  # importing it takes over a second
+    return torch.compiler.set_stance("force_eager") if in_use else nullcontext()
+
+
+def _ending(node: Node | None) -> str | None:
+    """What scores are, by the last operation that does more than reshape, shift or rescale."""
+    rescaled = False
+    while node is not None and node.name not in _ENDINGS and len(node.sources) == 1:
+        if node.name in ("add", "sub", "mul", "div", "native_batch_norm"):
+            rescaled = True
+        elif node.name not in (*RESHAPES, "select", "slice"):
+            return None
+        node = node.sources[0]
+    kind = _ENDINGS.get(node.name) if node is not None else None
+    return None if rescaled and kind == "probabilities" else kind
+
+
+def _copied(batch: Any) -> Any:
+    """A module may write to its input, and the same input is used again."""
+    return map_leaves(lambda leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf, batch)
+
+
+def _find_scores(result: Any, trace: Trace, rows: int) -> int:
+    """Which of several returned tensors holds the class scores.
+
+    A telling key settles it; otherwise it is the one behind the most layers, since hidden
+    states come before the scores.
+    """
+    parts = leaves(result)
+    if isinstance(result, Mapping):
+        for key in _SCORE_KEYS:
+            if isinstance(result.get(key), Tensor):
+                return next(at for at, part in enumerate(parts) if part is result[key])
+    layers = {
+        at: frozenset(node for node in trace.node(part).ancestors() if node.name in PRODUCTS)
+        for at, part in enumerate(parts)
+        if isinstance(part, Tensor) and part.shape[:1] == (rows,) and part.ndim <= 2
+    }
+    deepest = [
+        at for at, own in layers.items() if not any(own < other for other in layers.values())
+    ]
+    widest = max([2, *(parts[at][0].numel() for at in deepest)])
+    # Scores can feed a later head too, such as an adversary's.
+    rivals = [
+        at
+        for at in layers
+        if parts[at][0].numel() <= widest and _ending(trace.node(parts[at])) and layers[at]
+    ]
+    if len({layers[at] for at in (*deepest, *rivals)}) != 1:
+        raise FairgateError(
+            f"The module returns {len(parts)} things, and it is unclear which holds the class "
+            "scores. Wrap it in a module that returns only those, or a dict with the key 'logits'."
+        )
+    return deepest[0]

@@ -1,0 +1,134 @@
+"""From a verdict to its record, with whatever explains it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pytest_fairgate.gate.verdicts import Verdict
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.report.build.audits import (
+    audit_record,
+    breakdown_records,
+    number,
+    profile_record,
+)
+from pytest_fairgate.report.record import (
+    AuditRecord,
+    CheckRecord,
+    Findings,
+    Origin,
+    TrialRecord,
+    waiver_record,
+)
+
+
+@dataclass
+class Recorder:
+    profile: str = "never"  # or "failed", or "always"
+    in_full: bool = False  # with what only a written report shows
+    examples: int = 0
+    _audits: dict[tuple[Any, str], AuditRecord] = field(default_factory=dict)
+
+    def record(
+        self, findings: Findings, verdict: Verdict, origin: Origin, **profile_options: Any
+    ) -> CheckRecord:
+        """Add `verdict` to `findings`, with its audit and, if it is due, its profile."""
+        measure, change = verdict.measure, verdict.change
+        check: CheckRecord = {
+            **origin,
+            "audit": verdict.name,
+            "audit_id": _file_under(findings["audits"], self._audit(verdict)),
+            "metric": measure.metric.name,
+            "attributes": list(map(str, measure.attributes)),
+            "value": number(measure.value),
+            "interval": None if measure.exact is None else list(map(float, measure.interval)),
+            "regression": verdict.regression,
+            "operator": verdict.operator,
+            "limit": verdict.limit,
+            "decide": measure.decide,
+            "status": verdict.status,
+            "reason": verdict.reason,
+            "unsettled": bool(verdict.unsettled),
+            "rows_to_settle": verdict.rows_to_settle,
+            "notes": list(measure.notes),
+            "breakdown": breakdown_records(measure),
+            "profile_id": None,
+            "profile_error": None,
+            "baseline": None,
+            "waiver": waiver_record(verdict.waiver) if verdict.waiver else None,
+            "trial_id": None,
+            "trial_error": None,
+            "trial_hint": None,
+            "examples": self._examples(measure),
+        }
+        if change is not None:
+            worsening = None if change.worsening is None else float(change.worsening)
+            check["baseline"] = {
+                "value": change.value,
+                "worsening": worsening,
+                "changed": change.changed,
+            }
+        findings["checks"].append(check)
+        due = self.profile == "always" or (self.profile == "failed" and verdict.status == "failed")
+        if due and can_be_explained(verdict) and not measure.audit.classifier.recorded:
+            check["profile_id"], check["profile_error"] = _attempt(
+                findings["profiles"],
+                lambda: profile_record(
+                    measure.audit.profile(
+                        *measure.attributes, metric=measure.metric.name, **profile_options
+                    )
+                ),
+            )
+        return check
+
+    def add_trial(
+        self, findings: Findings, check: CheckRecord, run: Callable[[], TrialRecord]
+    ) -> None:
+        check["trial_id"], check["trial_error"] = _attempt(findings["trials"], run)
+
+    def _audit(self, verdict: Verdict) -> AuditRecord:
+        measure = verdict.measure
+        key = measure.evaluation, verdict.name
+        if key not in self._audits:
+            self._audits = {
+                key: audit_record(
+                    measure.audit, measure.evaluation, verdict.name, in_full=self.in_full
+                )
+            }
+        return self._audits[key]
+
+    def _examples(self, measure: Measure) -> list[dict[str, str]]:
+        if not self.examples or measure.metric.name != "cds" or measure.exact is None:
+            return []
+        dataset = measure.audit.dataset
+        changed = measure.evaluation.counterfactuals.changed(dataset.select(measure.attributes))
+        rows = dataset.table.read(measure.audit.features).iloc[
+            np.flatnonzero(changed)[: self.examples]
+        ]
+        return [
+            {str(name): str(cell) for name, cell in row.items()} for row in rows.to_dict("records")
+        ]
+
+
+def can_be_explained(verdict: Verdict) -> bool:
+    """Whether a profile or a trial has anything to work on."""
+    return verdict.measure.metric.profiled and not verdict.reason
+
+
+def _attempt(records: dict[str, Any], make: Callable[[], Any]) -> tuple[str | None, str | None]:
+    """The new record's key, or the error: a verdict stands whatever becomes of its explanation."""
+    try:
+        return _file_under(records, make()), None
+    except Exception as error:
+        return None, f"{type(error).__name__}: {error}"
+
+
+def _file_under(records: dict[str, Any], record: Any) -> str:
+    """Store `record` under a digest of its content, on which all processes agree."""
+    key = hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]
+    records[key] = record
+    return key

@@ -1,0 +1,1 @@
+"""A metric across commits."""

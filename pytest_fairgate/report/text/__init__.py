@@ -1,0 +1,1 @@
+"""The record as terminal text and Markdown, and the sentences that all outputs share."""

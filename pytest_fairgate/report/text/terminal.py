@@ -1,0 +1,81 @@
+"""The summary that ends a run."""
+
+import io
+from collections.abc import Iterator
+
+from pytest_fairgate.report.record import CheckRecord, Outcome
+from pytest_fairgate.report.text.message import aligned
+from pytest_fairgate.report.text.wording import (
+    STATUS_WORDS,
+    caveats,
+    check_cells,
+    gaps,
+    mishaps,
+    plain,
+    recommendation,
+    rule_text,
+    tally,
+)
+
+_COLOURS = {"passed": "green", "failed": "bold red", "waived": "yellow", "xfailed": "yellow"}
+
+
+def summary(outcome: Outcome, *, width: int, colour: bool) -> str:
+    lines = [plain(gap) for gap in gaps(outcome)]
+    if any(map(_could_be_waived, outcome["checks"])):
+        lines.append(
+            "To accept a missed limit for now, add a [[tool.fairgate.waivers]] table with its "
+            "audit, limit, reason, expires and ceiling; max_regression then stops it "
+            "getting worse."
+        )
+    if outcome["checks"]:
+        lines = [_verdicts(outcome, width, colour), *lines, f"Fairness checks: {tally(outcome)}."]
+    return "\n".join(lines)
+
+
+def _could_be_waived(check: CheckRecord) -> bool:
+    missed = check["status"] == "failed" and not (check["reason"] or check["regression"])
+    return missed and check["source"] != "assertion" and not check["waiver"]
+
+
+def _verdicts(outcome: Outcome, width: int, colour: bool) -> str:
+    """Under each audit's name: its checks, and beneath each whatever qualifies it."""
+    from rich.console import Console
+    from rich.text import Text
+
+    output = io.StringIO()
+    console = Console(file=output, width=width, force_terminal=colour, force_jupyter=False)
+
+    def show(*parts: tuple[str, str]) -> None:
+        console.print(Text.assemble(*parts), soft_wrap=True)  # Text is never read as markup
+
+    rows = aligned([_cells(check) for check in outcome["checks"]])
+    for key, audit in outcome["audits"].items():
+        show((plain(audit["name"]), "bold"))
+        for check, row in zip(outcome["checks"], rows, strict=True):
+            if check["audit_id"] == key:
+                show(
+                    (f"  {STATUS_WORDS[check['status']]:<7}", _COLOURS[check["status"]]), (row, "")
+                )
+                for remark in _remarks(outcome, check):
+                    show((" " * 9 + plain(remark), "dim"))
+        for line in (rule_text(audit), *audit["notes"]):
+            show((f"  {plain(line)}", "dim"))
+    return output.getvalue().rstrip("\n")
+
+
+def _cells(check: CheckRecord) -> list[str]:
+    name, value, limit, interval = check_cells(check)
+    return [plain(name), value, f"limit {limit}", interval and f"95% interval {interval}"]
+
+
+def _remarks(outcome: Outcome, check: CheckRecord) -> Iterator[str]:
+    if check["reason"]:
+        yield f"It cannot pass, because {check['reason']}."
+    yield from caveats(check)
+    yield from mishaps(check)
+    if check["profile_id"] and check["status"] != "passed":
+        profile = outcome["profiles"][check["profile_id"]]
+        yield recommendation(profile) + (" This advice is weak." if profile["weaknesses"] else "")
+    if check["trial_id"]:
+        yield outcome["trials"][check["trial_id"]]["conclusion"]
