@@ -10,14 +10,14 @@ from pytest_fairgate.errors import FairgateError
 Content = TypeVar("Content")
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """A process killed at any point leaves either the old file or the new one."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """A process killed at any point leaves either the old file or the new one. Text is UTF-8."""
     path = path.resolve()  # through a link, not over it
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with temporary.open("w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with temporary.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
