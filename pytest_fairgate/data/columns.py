@@ -21,8 +21,8 @@ def distinct(column: Column) -> tuple[Array, Column]:
         codes, _ = pd.factorize(column)
     except TypeError:  # cells such as images cannot be hashed; each object is its own value
         codes, _ = pd.factorize(column.map(id))
-        return codes, column.iloc[_a_row_of_each(codes)]
-    values = column.iloc[_a_row_of_each(codes)]
+        return codes, column.iloc[a_row_of_each(codes)]
+    values = column.iloc[a_row_of_each(codes)]
     order = np.array(_sorted_positions(values), dtype=np.intp)
     # The extra last place is where the code −1 of a missing value lands.
     ranks = np.full(len(order) + 1, -1, dtype=np.int32)
@@ -38,7 +38,8 @@ def distinct_with_missing(column: Column) -> tuple[Array, Column]:
     return codes % len(values), values
 
 
-def _a_row_of_each(codes: Array) -> Array:
+def a_row_of_each(codes: Array) -> Array:
+    """For each code from 0 up, the position of a row that has it."""
     rows = np.empty(codes.max(initial=-1) + 2, dtype=np.intp)
     rows[codes] = np.arange(len(codes))
     return rows[:-1]

@@ -38,7 +38,7 @@ def saved(name, save):
     ],
 )
 def test_every_kind_of_table(tmp_path, monkeypatch, source):
-    monkeypatch.setattr(tables, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(tables.Table, "ROWS_PER_CHUNK", 2)
     audit = audit_of(
         lambda rows: (rows.x > 1) & ((rows.x < 3) | rows.g.isin(["None"])), source(tmp_path)
     )

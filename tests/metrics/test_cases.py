@@ -165,7 +165,7 @@ def test_a_result_that_is_not_one_per_row(result):
 
 
 def test_a_batch_that_lacks_a_group_or_a_class(monkeypatch):
-    monkeypatch.setattr(tables, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(tables.Table, "ROWS_PER_CHUNK", 2)
     audit = audit_of(lambda rows: rows.g.map({"a": "no", "b": "yes"}), ROWS, favorable="yes")
     assert (audit.spd().value, audit.cds().value) == (1, 1)
 

@@ -94,7 +94,7 @@ def everything(rows, names=(0, 1, 2, 3)):
 @given(decisions(), st.integers(3, 20))
 def test_row_order_index_and_batch_size_change_nothing(rows, batch):
     expected = everything(rows)
-    with mock.patch.object(tables, "ROWS_PER_CHUNK", batch):
+    with mock.patch.object(tables.Table, "ROWS_PER_CHUNK", batch):
         assert everything(rows.sort_values(["a", "w"]).set_axis([0] * len(rows))) == expected
 
 

@@ -90,7 +90,7 @@ def test_row_order_and_batches_change_nothing(explainer, monkeypatch):
             (ref, vef), gaps(rows.sample(frac=1, random_state=seed)), strict=True
         ):
             assert (after.exact, after.interval) == (before.exact, pytest.approx(before.interval))
-    monkeypatch.setattr(tables, "ROWS_PER_CHUNK", 67)
+    monkeypatch.setattr(tables.Table, "ROWS_PER_CHUNK", 67)
     chunked_ref, chunked_vef = gaps(rows)
     assert (chunked_ref.exact, chunked_vef.value) == (ref.exact, pytest.approx(vef.value, abs=1e-6))
 

@@ -3,9 +3,11 @@
 import csv
 import io
 import lzma
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,7 +15,8 @@ from pathlib import Path
 import pandas as pd
 from pandas.io.common import get_handle
 
-from pytest_fairgate.data.cells import clean_cells
+from pytest_fairgate.data.tables.base import MemoryTable
+from pytest_fairgate.data.tables.cells import clean_cells
 from pytest_fairgate.errors import FairgateError, counted, listing
 
 SEPARATORS = ",;\t|"
@@ -27,13 +30,13 @@ class _Layout:
     header: list[str]
 
 
-def read_delimited(path: Path, expected: Sequence[str] = ()) -> pd.DataFrame:
+def read_delimited(path: Path, expected: Sequence[str] = ()) -> MemoryTable:
     """Read a UTF-8 file, compressed or not, whose header should hold the `expected` names."""
     try:
         with get_handle(path, "r", encoding="utf-8-sig", compression="infer") as file:
             text = io.StringIO(file.handle.read(), newline=None)
         layout = _find_layout(text, expected)
-        return clean_cells(_read_rows(text, layout), layout.separator)
+        return clean_cells(*_read_rows(text, layout), layout.separator)
     except UnicodeDecodeError as error:
         raise FairgateError(
             f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as Parquet."
@@ -94,33 +97,47 @@ def _respelt(header: list[str], expected: Sequence[str]) -> list[str]:
     return [name if name in expected else absent.get(name.casefold(), name) for name in header]
 
 
-def _read_rows(text: io.StringIO, layout: _Layout) -> pd.DataFrame:
+def _read_rows(text: io.StringIO, layout: _Layout) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells below the header, and the same cells as plain pandas splits and names them."""
     header = layout.header
     repeated = [name for name, count in Counter(filter(None, header)).items() if count > 1]
     if repeated:
         raise FairgateError(f"two columns are named {listing(repeated)}; rename one.")
-    text.seek(0)
-    for _ in range(layout.lines_above):
-        text.readline()
+    content = text.getvalue()
+    # To plain pandas, a quote that follows padding is part of the cell.
+    padded_quotes = ' "' in content and bool(
+        re.search(f'(?m)(?:^|{re.escape(layout.separator)}) +"', content)
+    )
     try:
-        frame = pd.read_csv(
-            text,
-            sep=layout.separator,
-            header=None,
-            dtype=str,  # `clean_cells` decides what is a number and what is missing
-            na_filter=False,
-            skipinitialspace=True,
-        )
+        frame = written = _split(text, layout, skip_padding=padded_quotes)
     except pd.errors.ParserError:
         _refuse_ragged_rows(text, layout)
         raise
-    frame = frame.iloc[1:].fillna("")
+    if padded_quotes:
+        with suppress(pd.errors.ParserError):  # then no model was trained on the plain reading
+            plain = _split(text, layout, skip_padding=False)
+            written = plain if plain.shape == frame.shape else frame
+    frame, written = frame.iloc[1:], written.iloc[1:].set_axis(written.iloc[0].tolist(), axis=1)
     # pandas pads a short row in silence, which leaves its last cell empty.
     if (frame.iloc[:, -1] == "").any():
         _refuse_ragged_rows(text, layout)
     names = [name or f"Unnamed: {position}" for position, name in enumerate(header)]
-    unused = [not name and (frame[position] == "").all() for position, name in enumerate(header)]
-    return frame.set_axis(names, axis=1).loc[:, [not empty for empty in unused]]
+    used = [bool(name or (frame[at].str.strip() != "").any()) for at, name in enumerate(header)]
+    return frame.set_axis(names, axis=1).loc[:, used], written.loc[:, used]
+
+
+def _split(text: io.StringIO, layout: _Layout, *, skip_padding: bool) -> pd.DataFrame:
+    text.seek(0)
+    for _ in range(layout.lines_above):
+        text.readline()
+    return pd.read_csv(
+        text,
+        sep=layout.separator,
+        header=None,
+        dtype=str,  # `clean_cells` decides what is a number and what is missing
+        na_filter=False,
+        skipinitialspace=skip_padding,
+    ).fillna("")
 
 
 def _refuse_ragged_rows(text: io.StringIO, layout: _Layout) -> None:
