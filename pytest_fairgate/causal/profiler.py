@@ -10,6 +10,7 @@ import pandas as pd
 
 from pytest_fairgate.causal import budget as budgeting
 from pytest_fairgate.causal.engine import Effects, Engine
+from pytest_fairgate.causal.engine_choice import engine_for
 from pytest_fairgate.causal.figures import conclude
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.row_batches import Study
@@ -26,8 +27,6 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import Metric, subject
 from pytest_fairgate.metrics.counts import Cells
 from pytest_fairgate.metrics.evaluation import Evaluation
-from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.progress import Progress
 
 MAX_STEPS = 1_000
@@ -57,7 +56,7 @@ def compute_profile(
 
     switched = evaluation.counterfactuals.read_by_model(protected) if metric.name == "cds" else ()
     study = Study(features, np.arange(len(features)), switched)
-    engine = _engine(evaluation.classifier.network, study, layers, tuned)
+    engine = engine_for(evaluation.classifier.network, study, layers, tuned)
     repeats = shuffle_count(len(order), engine.column_cost)
     values = sum(len(variable.forced) + repeats for variable in variables)
     cost = (values * engine.column_cost + steps * engine.neuron_cost) * study.entries_per_row
@@ -118,13 +117,3 @@ def _untouched(
             f"{cells.shape[1]:,}. Profile fewer of them at once."
         )
     return cells, evaluation.outcomes.favored
-
-
-def _engine(classifier: Classifier, study: Study, layers: Sequence[str], tuned: bool) -> Engine:
-    if is_instance(classifier.model.original, "torch.nn", "Module"):
-        from pytest_fairgate.causal.torch.engine import TorchEngine
-
-        return TorchEngine(classifier, study, layers, tuned)
-    if layers:
-        raise FairgateError("layers names torch modules, and this model is not one. Leave it out.")
-    return Engine(classifier)

@@ -12,6 +12,7 @@ import numpy as np
 from pytest_fairgate.causal.row_batches import Scene
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.flips import flipped
 from pytest_fairgate.metrics.formulas import unfairness
 from pytest_fairgate.models.rule import INVALID
 
@@ -120,4 +121,8 @@ def _discriminated(
     column[entries] = np.arange(len(entries))
     was = before[family]
     now = np.where(column[family] >= 0, after.take(column[family], axis=1), was)
-    return rows, (was != was[0]).any(axis=0), (now != now[:, :1]).any(axis=1)
+    return rows, _flipped(was), _flipped(now.swapaxes(0, 1))
+
+
+def _flipped(by_frame: Array) -> Array:
+    return flipped(by_frame[0], ((slice(None), altered) for altered in by_frame[1:]))

@@ -1,0 +1,19 @@
+"""Which engine runs a profile's interventions on a given model."""
+
+from collections.abc import Sequence
+
+from pytest_fairgate.causal.engine import Engine
+from pytest_fairgate.causal.row_batches import Study
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.libraries import is_instance
+
+
+def engine_for(classifier: Classifier, study: Study, layers: Sequence[str], tuned: bool) -> Engine:
+    if is_instance(classifier.model.original, "torch.nn", "Module"):
+        from pytest_fairgate.causal.torch.engine import TorchEngine
+
+        return TorchEngine(classifier, study, layers, tuned)
+    if layers:
+        raise FairgateError("layers names torch modules, and this model is not one. Leave it out.")
+    return Engine(classifier)
