@@ -12,9 +12,9 @@ from itertools import product
 import pandas as pd
 
 from benchmarks.poster_setup import STUDIES, Split, cfa_training
-from pytest_fairgate.metrics.explanations.settings import EXPLAINERS
 from pytest_fairgate.models.torch.threads import one_thread
 from pytest_fairgate.progress import Progress
+from pytest_fairgate.settings import EXPLAINERS
 
 STARTS = list(product((1e-4, 1e-3, 1e-2), (0.1, 0.5)))  # weight decay and dropout
 FURTHER_STEPS = (0, 10, 20, 40, 80, 160, 240, 400, 600)

@@ -6,22 +6,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+
 from pytest_fairgate.causal.budget import DEFAULT_BUDGET
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.profiler import compute_profile
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.data.protected import Protected, as_list, as_protected
+from pytest_fairgate.data.protected import Protected, as_list
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, listing, require_known
+from pytest_fairgate.metric_methods import MetricMethods
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.comparison import DECIDE_RULES, badness
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.assembly import classifier_for, recorded_classifier
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.privacy import hiding_rows
+from pytest_fairgate.settings import Settings, read_settings
 
 if TYPE_CHECKING:
     from pytest_fairgate.mitigation.problem import Problem
@@ -31,7 +35,7 @@ if TYPE_CHECKING:
 ProtectedLike = str | Protected | dict[str, Any]
 
 
-class Audit:
+class Audit(MetricMethods):
     """A model and a table of raw rows. The model first runs when something is measured.
 
     Args:
@@ -56,11 +60,12 @@ class Audit:
         decide: "estimate", or "proven-unfair" or "proven-fair" to let the interval decide.
         allow_constant: Let a model that gives every row one decision pass.
         name: What messages, reports and the baseline call this audit.
+
+    Raises:
+        FairgateError: An argument is wrong, the table cannot be read, or it lacks a column.
     """
 
-    train: Any
-    fit: Callable[..., Any] | None
-
+    @hiding_rows
     def __init__(
         self,
         model: Any,
@@ -86,25 +91,21 @@ class Audit:
         allow_constant: bool = False,
         name: str | None = None,
     ) -> None:
-        dataset = Dataset(
-            data,
-            as_protected(protected),
-            label=label,
-            weight=weight,
-            missing=missing,
-            min_group_size=min_group_size,
-            other_columns=() if features is None else as_list(features),
+        settings = _settings_among(locals())
+        dataset = _dataset(data, settings, settings.features or ())
+        classifier = classifier_for(
+            model,
+            dataset,
+            settings.features,
+            settings.transform,
+            settings.output,
+            settings.classes,
+            settings.threshold,
         )
-        classifier = classifier_for(model, dataset, features, transform, output, classes, threshold)
-        self._set_up(dataset, classifier, favorable, decide, allow_constant, name)
-        self.explaining = Explaining(explainer, top_k, top_ratio)
-        if fit is not None and not callable(fit):
-            raise FairgateError(
-                f"fit must be a function (model_copy, rows, weights, seed) -> model, not {fit!r}."
-            )
-        self.train, self.fit = train, fit
+        self._set_up(settings, dataset, classifier)
 
     @classmethod
+    @hiding_rows
     def from_predictions(
         cls,
         data: Any,
@@ -123,40 +124,34 @@ class Audit:
         allow_constant: bool = False,
         name: str | None = None,
     ) -> Self:
-        """Audit decisions already made: a `prediction` column, or a `score` and a `threshold`."""
-        classifier = recorded_classifier(prediction, score, classes, threshold)
-        dataset = Dataset(
-            data,
-            as_protected(protected),
-            label=label,
-            weight=weight,
-            missing=missing,
-            min_group_size=min_group_size,
-            other_columns=classifier.features,
-        )
+        """Audit decisions that were already made, with no model to ask again.
+
+        The arguments that are not described here mean what they do for `Audit`.
+
+        Args:
+            data: A table, or the path of a file that holds one.
+            prediction: The column of decisions.
+            score: The column of scores, in place of `prediction`.
+            threshold: With `score`: decide for the second class from this score up.
+
+        Returns:
+            An audit whose `model` is None.
+
+        Raises:
+            FairgateError: An argument is wrong, the table cannot be read, or it lacks a column.
+        """
+        settings = _settings_among(locals())
+        classifier = recorded_classifier(prediction, score, settings.classes, settings.threshold)
         audit = cls.__new__(cls)
-        audit._set_up(dataset, classifier, favorable, decide, allow_constant, name)
+        audit._set_up(settings, _dataset(data, settings, classifier.features), classifier)
         return audit
 
-    def _set_up(
-        self,
-        dataset: Dataset,
-        classifier: Classifier,
-        favorable: Any,
-        decide: str,
-        allow_constant: bool,
-        name: str | None,
-    ) -> None:
-        require_known("value of decide", decide, DECIDE_RULES)
-        if favorable is None or not as_list(favorable):
-            raise FairgateError("favorable must name the class that is good for the person.")
-        if not isinstance(allow_constant, bool):
-            raise FairgateError(f"allow_constant must be true or false, not {allow_constant!r}.")
-        self.dataset, self.classifier = dataset, classifier
-        self.favorable = as_list(favorable)
-        self.decide, self.allow_constant, self.name = decide, allow_constant, name
-        self.explaining = Explaining()
-        self.train, self.fit = None, None
+    def _set_up(self, settings: Settings, dataset: Dataset, classifier: Classifier) -> None:
+        self.settings, self.dataset, self.classifier = settings, dataset, classifier
+        self.favorable, self.name = list(settings.favorable), settings.name
+        self.decide, self.allow_constant = settings.decide, settings.allow_constant
+        self.explaining = Explaining(settings.explainer, settings.top_k, settings.top_ratio)
+        self.train, self.fit = settings.train, settings.fit
         self._evaluation: Evaluation | None = None
         self._model_state: object = None
         self._profiles: dict[object, Profile] = {}
@@ -191,59 +186,34 @@ class Audit:
             self._model_state, self._profiles = state, {}
         return self._evaluation
 
+    @hiding_rows
     def measure(self, metric: str, *attributes: str) -> Measure:
-        """Any metric by name, over the intersections of `attributes`; by default, of all."""
+        """Any metric by name.
+
+        Args:
+            metric: The name of one of the methods that give a measure, such as "gds".
+            attributes: The protected attributes whose intersections are compared; by default, all.
+
+        Returns:
+            The measure. One that cannot be measured says why in its `reason`.
+
+        Raises:
+            FairgateError: The metric or an attribute is unknown, the metric is of all rows
+                together and an attribute was given, or the model fails.
+        """
         require_known("metric", metric, METRICS)
+        chosen = self.dataset.select(attributes)
         whole = METRICS[metric].scope == "whole"
-        chosen = [] if whole else self.dataset.select(attributes)
+        if whole and attributes:
+            raise FairgateError(
+                f"{metric} is of all rows together, so it takes no attribute. For the lowest "
+                f"group's, use group_{metric}({listing(one.name for one in chosen)})."
+            )
         evaluation = self.evaluation
-        measure = evaluation.measure(METRICS[metric], chosen)
+        measure = evaluation.measure(METRICS[metric], [] if whole else chosen)
         return replace(measure, decide=self.decide, audit=self, evaluation=evaluation)
 
-    def spd(self, attribute: str | None = None) -> Measure:
-        """Highest minus lowest favourable rate; by default, for the worst attribute."""
-        return self._worst("spd", attribute)
-
-    def gds(self, *attributes: str) -> Measure:
-        """Highest minus lowest favourable rate among the intersections of the attributes."""
-        return self.measure("gds", *attributes)
-
-    def cds(self, *attributes: str) -> Measure:
-        """The share of rows whose decision changes when only these attributes do."""
-        return self.measure("cds", *attributes)
-
-    def impact_ratio(self, *attributes: str) -> Measure:
-        """Lowest over highest favourable rate."""
-        return self.measure("impact_ratio", *attributes)
-
-    def equal_opportunity(self, *attributes: str) -> Measure:
-        """The widest gap in true-positive rate."""
-        return self.measure("equal_opportunity", *attributes)
-
-    def equalized_odds(self, *attributes: str) -> Measure:
-        """The wider of the gaps in true-positive and in false-positive rate."""
-        return self.measure("equalized_odds", *attributes)
-
-    def ref(self, attribute: str | None = None) -> Measure:
-        """The gap between groups in their share of the best explanations."""
-        return self._worst("ref", attribute)
-
-    def vef(self, attribute: str | None = None) -> Measure:
-        """The gap between groups in the mean quality of their own best explanations."""
-        return self._worst("vef", attribute)
-
-    def overall_score(self, attribute: str | None = None) -> Measure:
-        """Utility, less the unfairness of decisions and of explanations; 1 is best."""
-        return self._worst("overall_score", attribute)
-
-    def accuracy(self) -> Measure:
-        """The share of decisions that equal the label."""
-        return self.measure("accuracy")
-
-    def _worst(self, metric: str, attribute: str | None) -> Measure:
-        names = self.protected if attribute is None else [attribute]
-        return max((self.measure(metric, name) for name in names), key=badness)
-
+    @hiding_rows
     def profile(
         self,
         *attributes: str,
@@ -255,9 +225,18 @@ class Audit:
         """Which attributes and neurons cause `metric`, and which kind of mitigation to apply.
 
         Args:
+            attributes: The protected attributes; by default, all.
+            metric: The metric whose causes are sought.
             steps: How many evenly spaced values a neuron or a numeric column is forced to.
             layers: Names of torch modules whose outputs to force, in place of the hidden layers.
             budget: The most arithmetic operations to spend; `Profile.notes` says what it cut.
+
+        Returns:
+            The effect of each feature and neuron, and the recommendation that follows.
+
+        Raises:
+            FairgateError: The metric cannot be profiled or measured, a name is unknown, or the
+                audit has no model.
         """
         require_known("metric to profile", metric, [m.name for m in METRICS.values() if m.profiled])
         evaluation, chosen = self.evaluation, self.dataset.select(attributes)
@@ -269,19 +248,40 @@ class Audit:
             )
         return self._profiles[key]
 
+    @hiding_rows
     def predict(self, rows: Any) -> Array:
-        """The decision for each raw row, as a label."""
+        """The model's decisions for other rows.
+
+        Args:
+            rows: A table of raw rows with the audit's features, or the path of one.
+
+        Returns:
+            The decision for each row, as a label.
+
+        Raises:
+            FairgateError: A feature is missing from `rows`, or the model fails on them.
+        """
         _ = self.evaluation  # what the outputs mean is settled on the audit's own rows
         return self.classifier.predict(open_table(rows, self.features))
 
+    @hiding_rows
     def mitigate(
         self, method: str, *attributes: str, metric: str = "gds", train: Any = None, seed: int = 0
     ) -> Self:
-        """An audit, on the same rows, of the model after `method`. Its `model` can be saved.
+        """Apply one mitigation method to a copy of the model.
 
         Args:
+            method: The method's name, such as "reweighing".
+            attributes: The protected attributes to be fair to; by default, all.
             metric: What the method's settings are tuned for.
             train: The rows to learn from, in place of the audit's `train`.
+            seed: Fixes the method's random choices.
+
+        Returns:
+            An audit, on the same rows, of the mitigated model. Its `model` can be saved.
+
+        Raises:
+            FairgateError: There are no training rows, or the method does not suit this model.
         """
         from pytest_fairgate.mitigation.fitting import apply
         from pytest_fairgate.mitigation.methods import METHODS
@@ -293,6 +293,7 @@ class Audit:
         except FairgateError as error:
             raise FairgateError(f"Cannot apply {method}. {error}") from error
 
+    @hiding_rows
     def trial(
         self,
         *attributes: str,
@@ -301,7 +302,21 @@ class Audit:
         methods: Sequence[str] | None = None,
         seed: int = 0,
     ) -> "Trial":
-        """Fit each method on the training rows, and rank them by what they do on the audit's."""
+        """Fit each method on the training rows, and rank them by what they do on the audit's.
+
+        Args:
+            attributes: The protected attributes to be fair to; by default, all.
+            metric: What the methods are tuned for and ranked by.
+            train: The rows to learn from, in place of the audit's `train`.
+            methods: The names of the methods to try; by default, all.
+            seed: Fixes the methods' random choices.
+
+        Returns:
+            Every method's result, or the reason why it has none, and the winner.
+
+        Raises:
+            FairgateError: There are no training rows, or a name is unknown.
+        """
         from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 
         names, problem = choose_methods(methods), self._problem(attributes, metric, train, seed)
@@ -321,6 +336,7 @@ class Audit:
             adapt(model), model.decider.features, recorded=self.classifier.recorded
         )
         audit.train = self.train if train is None else train
+        audit.settings = msgspec.structs.replace(self.settings, train=audit.train)
         audit._evaluation, audit._profiles = None, {}
         return audit
 
@@ -334,3 +350,21 @@ class Audit:
     def _repr_html_(self) -> str:
         parts = [self.spd(name)._repr_html_() for name in self.protected]
         return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{''.join(parts)}"
+
+
+def _settings_among(arguments: dict[str, Any]) -> Settings:
+    """From a constructor's `locals()`, so that its signature is the only list of its options."""
+    others = ("self", "cls", "model", "data")
+    return read_settings({name: value for name, value in arguments.items() if name not in others})
+
+
+def _dataset(data: Any, settings: Settings, read_by_model: Sequence[str]) -> Dataset:
+    return Dataset(
+        data,
+        settings.protected,
+        label=settings.label,
+        weight=settings.weight,
+        missing=settings.missing,
+        min_group_size=settings.min_group_size,
+        other_columns=read_by_model,
+    )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.settings import as_text
 from pytest_fairgate.storage import read_versioned, write_atomically
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Entry(TypedDict):
     attributes: list[str]
     value: float
     fraction: str  # the value exactly, so that a worsening equal to the limit passes
-    digests: dict[str, str]  # of the data, features, groups and any explainer behind it
+    digests: dict[str, str]  # of the data, features, groups, explainer and settings behind it
 
 
 class _File(TypedDict):
@@ -66,12 +67,11 @@ def entry_for(name: str, measure: "Measure") -> Entry:
         for values in measure.breakdown.values()
         for value in values
     }
+    settings = measure.audit.settings
     described = {"features": measure.audit.features, "groups": sorted(groups)}
     if measure.metric.name in ("ref", "vef", "overall_score"):
-        how = measure.audit.explaining
-        explainer = getattr(how.explainer, "__name__", how.explainer)
-        named = explainer if isinstance(explainer, str) else type(explainer).__name__
-        described["explainer"] = [named, how.top_k, how.top_ratio]
+        described["explainer"] = [as_text(settings.explainer), settings.top_k, settings.top_ratio]
+    described |= settings.watched()
     digests = {"data": data_digest(measure.audit)} | {
         part: hashlib.sha256(repr(content).encode()).hexdigest()
         for part, content in described.items()
@@ -98,8 +98,7 @@ class Baseline:
         )
         if old is None:
             return None
-        digests = entry_for(name, measure)["digests"]
-        changed = [part for part, digest in digests.items() if old["digests"].get(part) != digest]
+        changed = _changed_parts(old, entry_for(name, measure))
         if measure.exact is None:
             return Change(old["value"], None, changed)
         rise = measure.exact - _exact(old)
@@ -123,7 +122,7 @@ class Baseline:
                 "entries": [new[key] for key in sorted(new)],
             }
             write_atomically(self.path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
-        altered = sum(key in old and old[key] != entry for key, entry in new.items())
+        altered = sum(key in old and _differs(old[key], entry) for key, entry in new.items())
         return (
             f"Baseline written, with {len(new.keys() - old.keys())} added, {altered} changed and "
             f"{len(old.keys() - new.keys())} removed: {self.path}"
@@ -141,6 +140,18 @@ class Baseline:
                 )
             entries[key_of(entry)] = entry
         return entries
+
+
+def _changed_parts(old: Entry, new: Entry) -> list[str]:
+    """A setting at its default has no digest, so that a new option changes no entry."""
+    before, now = old["digests"], new["digests"]
+    # Every audit has a favourable class, so an entry without its digest recorded no settings.
+    parts = now | before if "favorable" in before else before
+    return [part for part in parts if before.get(part) != now.get(part)]
+
+
+def _differs(old: Entry, new: Entry) -> bool:
+    return _exact(old) != _exact(new) or bool(_changed_parts(old, new))
 
 
 def _exact(entry: Entry) -> Fraction:

@@ -1,70 +1,65 @@
 """`[tool.fairgate]` in pyproject.toml, checked in full before anything is loaded."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec import Struct, defstruct
 
 from pytest_fairgate.data.protected import as_protected
 from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, plan_checks
-from pytest_fairgate.gate.waivers import WAIVER_KEYS, Waiver, parse_waiver
+from pytest_fairgate.gate.misplaced import refuse_misplaced_tables
+from pytest_fairgate.gate.waivers import Waiver, parse_waiver
+from pytest_fairgate.settings import OPTIONS, Settings
+from pytest_fairgate.validation import Wanted, fields_of, validated
 
-PROFILE_MODES = ("failed", "always", "never")
 PROFILE_KEYS = ("layers", "budget")
 
-_Types = Mapping[str, tuple[type, ...]]
-_SETTINGS: _Types = {
-    "audits": (dict,),
-    "fairgate": (bool,),
-    "report": (str,),
-    "profile": (str,),
-    "baseline": (str,),
-    "trial": (bool,),
-    "examples": (int,),
-    "waivers": (list,),
-}
-_COMMON_KEYS: _Types = {
-    "data": (str,),
-    "protected": (list, str, dict),
-    "favorable": (str, int, float, bool, list),
-    "label": (str,),
-    "classes": (list,),
-    "threshold": (float, int),
-    "weight": (str,),
-    "missing": (str,),
-    "min_group_size": (int,),
-    "decide": (str,),
-    "allow_constant": (bool,),
-    "limits": (dict,),
-}
-_MODEL_KEYS: _Types = {
-    "model": (str,),
-    "architecture": (str,),
-    "trusted": (bool,),
-    "features": (list,),
-    "transform": (str,),
-    "output": (str,),
-    "layers": (list,),
-    "budget": (float, int),
-    "train": (str,),
-    "fit": (str,),
-    "explainer": (str,),
-    "top_k": (int,),
-    "top_ratio": (float, int),
-}
-_RECORDED_KEYS: _Types = {"prediction": (str,), "score": (str,)}
-_TYPE_NAMES = {
-    str: "text",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    date: "a date",
-}
+
+class _Run(Struct):
+    """The keys of `[tool.fairgate]` itself."""
+
+    audits: dict[str, Any] | None = None
+    fairgate: bool | None = None
+    report: str | None = None
+    profile: Literal["failed", "always", "never"] | None = None
+    baseline: str | None = None
+    trial: bool | None = None
+    examples: int | None = None
+    waivers: Annotated[list[Any] | None, Wanted("written as [[tool.fairgate.waivers]]")] = None
+
+
+class _ModelKeys(Struct):
+    """The keys of an audit that say how to load and profile its model."""
+
+    model: str | None = None
+    architecture: str | None = None
+    trusted: bool | None = None
+    layers: list[Any] | None = None
+    budget: float | None = None
+
+
+_AuditKeys = defstruct(
+    "_AuditKeys",
+    [
+        ("data", str, None),
+        ("limits", dict, None),
+        *(
+            (key, OPTIONS[key].configured_as or field.type, field.default)
+            for key, field in fields_of(Settings).items()
+            if key != "name"  # which is the table's own
+        ),
+    ],
+    bases=(_ModelKeys,),
+    kw_only=True,
+)
+_FOR_RECORDED = {key for key, option in OPTIONS.items() if option.only_for == "recorded"}
+_FOR_MODELS = {key for key, option in OPTIONS.items() if option.only_for == "model"}
+_FOR_MODELS |= fields_of(_ModelKeys).keys()
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,7 @@ class AuditConfig:
     @property
     def is_recorded(self) -> bool:
         """Whether it audits a column of decisions or scores, and no model."""
-        return any(key in self.keys for key in _RECORDED_KEYS)
+        return any(key in self.keys for key in _FOR_RECORDED)
 
 
 @dataclass(frozen=True)
@@ -118,40 +113,32 @@ def nearest_pyproject(folder: Path) -> Path:
 
 def load_config(path: Path) -> Config:
     """Read `path`, which need not exist or mention fairgate."""
-    with _within(str(path)):
+    with _reading(str(path)):
         try:
             text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
-            tools = tomllib.loads(text).get("tool", {})
+            document = tomllib.loads(text)
         except ValueError as error:
             raise FairgateError(f"This is not valid TOML: {error}") from error
-        # A misspelt table would leave the build green with no gate at all.
-        for name in tools:
-            close = get_close_matches(name.lower().removeprefix("pytest"), ["fairgate"], cutoff=0.8)
-            if close and name != "fairgate":
-                raise FairgateError(f"Unknown table [tool.{name}]. Did you mean [tool.fairgate]?")
-        return parse_config(path, tools.get("fairgate", {}))
+        refuse_misplaced_tables(document)
+        return parse_config(path, document.get("tool", {}).get("fairgate", {}))
 
 
 def parse_config(path: Path, table: Any) -> Config:
-    with _within("[tool.fairgate]"):
-        _check_keys(table, _SETTINGS)
-        require_known("value of profile", table.get("profile", "failed"), PROFILE_MODES)
-    audits = {name: _parse_audit(name, keys) for name, keys in table.get("audits", {}).items()}
+    """Check `table`, the content of `[tool.fairgate]` in `path`."""
+    with _reading("[tool.fairgate]", table):
+        run = validated(table, _Run)
+    audits = {name: _parse_audit(name, keys) for name, keys in (run.audits or {}).items()}
     waivers = []
-    for number, keys in enumerate(table.get("waivers", []), 1):
-        with _within(f"[[tool.fairgate.waivers]] number {number}"):
-            _check_keys(keys, WAIVER_KEYS)
+    for number, keys in enumerate(run.waivers or [], 1):
+        with _reading(f"[[tool.fairgate.waivers]] number {number}", keys):
             waivers.append(parse_waiver(keys))
     return Config(path, table, audits, waivers)
 
 
 def _parse_audit(name: str, keys: Any) -> AuditConfig:
-    with _within(f"[tool.fairgate.audits.{name}]"):
-        _check_keys(keys, {**_COMMON_KEYS, **_MODEL_KEYS, **_RECORDED_KEYS})
-        for required in ("protected", "favorable"):
-            if required not in keys:
-                raise FairgateError(f"The key {required!r} is missing; every audit needs it.")
-        recorded, modelled = (keys.keys() & kind.keys() for kind in (_RECORDED_KEYS, _MODEL_KEYS))
+    with _reading(f"[tool.fairgate.audits.{name}]", keys):
+        validated(keys, _AuditKeys, "Every audit needs it.")
+        recorded, modelled = keys.keys() & _FOR_RECORDED, keys.keys() & _FOR_MODELS
         if recorded and modelled:
             raise FairgateError(
                 f"{min(recorded)} audits decisions already made, so {min(modelled)} has no use. "
@@ -162,22 +149,15 @@ def _parse_audit(name: str, keys: Any) -> AuditConfig:
     return AuditConfig(name, {key: keys[key] for key in keys if key != "limits"}, checks)
 
 
-def _check_keys(table: Any, types: _Types) -> None:
-    if not isinstance(table, dict):
-        raise FairgateError(f"This must be a table, not {table!r}.")
-    for key, value in table.items():
-        if key in LIMIT_KEYS:
-            raise FairgateError(f"{key} belongs in an audit's limits: limits = {{ {key} = ... }}.")
-        require_known("key", key, types)
-        if type(value) not in types[key]:
-            kind = types[key][0]
-            wanted = _TYPE_NAMES.get(kind, "a list" if kind is list else "a table")
-            raise FairgateError(f"{key} must be {wanted}, not {value!r}.")
-
-
 @contextmanager
-def _within(place: str) -> Iterator[None]:
+def _reading(place: str, table: Any = None) -> Iterator[None]:
+    """Say where an error is. A limit among the keys of `table` is the first to be reported."""
     try:
+        for key in table if isinstance(table, dict) else ():
+            if key in LIMIT_KEYS:
+                raise FairgateError(
+                    f"{key} belongs in an audit's limits: limits = {{ {key} = ... }}."
+                )
         yield
     except FairgateError as error:
         raise FairgateError(f"{place}: {error}") from None

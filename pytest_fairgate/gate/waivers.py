@@ -1,31 +1,36 @@
 """Waivers: a reasoned, bounded and temporary excuse for a missed limit."""
 
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
 
 from pytest_fairgate.data.protected import as_list
-from pytest_fairgate.errors import FairgateError, require_known
+from pytest_fairgate.errors import require_known
 from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, require_fraction
+from pytest_fairgate.validation import Wanted, validated
 
-WAIVER_KEYS: dict[str, tuple[type, ...]] = {
-    "audit": (str,),
-    "limit": (str,),
-    "attribute": (str, list),
-    "reason": (str,),
-    "expires": (date, str),
-    "ceiling": (float, int),
-}
+_Text = Annotated[str, Meta(pattern=r"\S"), Wanted("text that is not blank")]
 
 
-@dataclass(frozen=True)
-class Waiver:
-    audit: str
-    limit: str
-    attributes: list[str] | None  # None for whatever the limit is checked on
-    reason: str
-    expires: date  # the last day on which it holds
+class Waiver(Struct, frozen=True, kw_only=True):
+    """One `[[tool.fairgate.waivers]]` table."""
+
+    audit: _Text
+    limit: _Text
+    attribute: str | list[str] | None = None  # None for whatever the limit is checked on
+    reason: _Text
+    # The last day on which it holds.
+    expires: Annotated[date, Wanted("a date written year first, as in 2030-01-31")]
     ceiling: float  # the worst value that it excuses
+
+    def __post_init__(self) -> None:
+        require_known("limit", self.limit, LIMIT_KEYS)
+        require_fraction("ceiling", self.ceiling)
+
+    @property
+    def attributes(self) -> list[str] | None:
+        return None if self.attribute is None else as_list(self.attribute)
 
     @property
     def expired(self) -> bool:
@@ -36,22 +41,9 @@ class Waiver:
         return same and (self.audit, self.limit) == (audit, check.key)
 
 
-def parse_waiver(keys: dict[str, Any]) -> Waiver:
-    for key in WAIVER_KEYS:
-        if key != "attribute" and not str(keys.get(key, "")).strip():
-            raise FairgateError(
-                f"The key {key!r} is missing. A waiver needs an audit, a limit, a reason, the "
-                "date on which it expires, and a ceiling."
-            )
-    require_known("limit", keys["limit"], LIMIT_KEYS)
-    require_fraction("ceiling", keys["ceiling"])
-    try:
-        expires = date.fromisoformat(str(keys["expires"]))
-    except ValueError:
-        raise FairgateError(
-            f"expires must be a date written year first, as in 2030-01-31, not {keys['expires']!r}."
-        ) from None
-    attributes = as_list(keys["attribute"]) if "attribute" in keys else None
-    return Waiver(
-        keys["audit"], keys["limit"], attributes, keys["reason"], expires, float(keys["ceiling"])
+def parse_waiver(keys: Any) -> Waiver:
+    return validated(
+        keys,
+        Waiver,
+        "A waiver needs an audit, a limit, a reason, the date on which it expires, and a ceiling.",
     )

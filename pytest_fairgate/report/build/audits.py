@@ -8,7 +8,6 @@ from pytest_fairgate.audit import Audit
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.data.fingerprint import table_digest
 from pytest_fairgate.data.groups import group_text
-from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import data_digest
 from pytest_fairgate.metrics.catalog import METRICS
@@ -22,6 +21,7 @@ from pytest_fairgate.report.record import (
     ProfileRecord,
     SelectionRecord,
 )
+from pytest_fairgate.settings import as_text
 
 
 def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bool) -> AuditRecord:
@@ -56,21 +56,8 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
 
 
 def _settings(audit: Audit) -> dict[str, str]:
-    dataset = audit.dataset
-    settings = {
-        "classes": ", ".join(map(str, audit.classifier.rule.classes)),
-        "missing": dataset.missing,
-        "min_group_size": str(dataset.min_group_size),
-        "decide": audit.decide,
-        "top_k": str(audit.explaining.top_k),
-        "top_ratio": str(audit.explaining.top_ratio),
-        "allow_constant": str(audit.allow_constant).lower(),
-    }
-    for attribute in dataset.protected:
-        for option in ("privileged", "cuts", "one_hot"):
-            if (value := getattr(attribute, option)) is not None:
-                settings[f"{option} of {attribute.name}"] = ", ".join(map(str, as_list(value)))
-    return settings
+    # The classes as they were worked out, which need not have been given.
+    return {"classes": as_text(audit.classifier.rule.classes)} | audit.settings.reported()
 
 
 def _selection(evaluation: Evaluation) -> list[SelectionRecord]:
