@@ -122,3 +122,11 @@ def test_the_baseline_points_out_a_changed_setting(tmp_path, options, changed):
     for before, after in [(plain, other), (other, plain)]:
         Baseline(tmp_path / "baseline.json").write([entry_for("a", before)])
         assert Baseline(tmp_path / "baseline.json").change("a", after).changed == changed
+
+
+@pytest.mark.parametrize(("top_ratio", "changed"), [(0.5, []), (0.25, ["explainer"])])
+def test_an_entry_that_the_first_release_wrote_for_numpy_numbers(tmp_path, top_ratio, changed):
+    measure = audit(top_k=np.int64(1), top_ratio=np.float64(top_ratio)).vef()
+    baseline = tmp_path / "baseline.json"
+    Baseline(baseline).write([entry_for("a", measure) | {"digests": {"explainer": "4edfa7f8414f"}}])
+    assert Baseline(baseline).change("a", measure).changed == changed

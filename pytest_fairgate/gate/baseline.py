@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.settings import as_text
+from pytest_fairgate.settings import Settings, as_text
 from pytest_fairgate.storage import read_versioned, write_atomically
 
 if TYPE_CHECKING:
@@ -72,17 +72,14 @@ def entry_for(name: str, measure: "Measure") -> Entry:
     if measure.metric.name in ("ref", "vef", "overall_score"):
         described["explainer"] = [as_text(settings.explainer), settings.top_k, settings.top_ratio]
     described |= settings.watched()
-    digests = {"data": data_digest(measure.audit)} | {
-        part: hashlib.sha256(repr(content).encode()).hexdigest()
-        for part, content in described.items()
-    }
+    digests = {part: _digest(content) for part, content in described.items()}
     return {
         "audit": name,
         "metric": measure.metric.name,
         "attributes": sorted(map(str, measure.attributes)),
         "value": measure.value,
         "fraction": str(measure.exact),
-        "digests": {part: digest[:12] for part, digest in digests.items()},
+        "digests": {"data": data_digest(measure.audit)[:12], **digests},
     }
 
 
@@ -99,6 +96,8 @@ class Baseline:
         if old is None:
             return None
         changed = _changed_parts(old, entry_for(name, measure))
+        if "explainer" in changed and _is_same_explainer(old, measure.audit.settings):
+            changed.remove("explainer")
         if measure.exact is None:
             return Change(old["value"], None, changed)
         rise = measure.exact - _exact(old)
@@ -140,6 +139,21 @@ class Baseline:
                 )
             entries[key_of(entry)] = entry
         return entries
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:12]
+
+
+def _is_same_explainer(old: Entry, settings: Settings) -> bool:
+    """Version 0.1.0 took the digest of these numbers in whichever type they were given."""
+    import numpy as np
+
+    return old["digests"].get("explainer") in {
+        _digest([as_text(settings.explainer), whole(settings.top_k), real(settings.top_ratio)])
+        for whole in (int, np.int32, np.int64)
+        for real in (float, np.float32, np.float64)
+    }
 
 
 def _changed_parts(old: Entry, new: Entry) -> list[str]:
