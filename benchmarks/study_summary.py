@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from pytest_fairgate.causal.recommendation import METHODS
+from pytest_fairgate.causal.method_catalog import IN, POST, PRE, recommended
+from pytest_fairgate.metrics.catalog import METRICS
 
 UNTOUCHED = "nothing"
 SPLIT_CASE = "adult:sex"  # checked on more splits than the others
-NINE = [method for methods in METHODS.values() for method in methods]
+NINE = [method for kind in (PRE, IN, POST) for method in recommended(kind, METRICS["gds"])]
 # Tables 2 to 5 of the paper: the gap, the method that narrows it most and by how much, and the
 # category that the rule picks for group fairness and for CDS.
 PAPER = {

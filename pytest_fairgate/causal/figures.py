@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.causal.engine import Effects
+from pytest_fairgate.causal.method_catalog import recommended
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.recommendation import recommend, responsibility, weaknesses
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import counted, listing
+from pytest_fairgate.metrics.metric import Metric
 
 
 def conclude(
-    metric: str, protected: tuple[str, ...], effects: Effects, tally: Tally, notes: list[str]
+    metric: Metric, protected: tuple[str, ...], effects: Effects, tally: Tally, notes: list[str]
 ) -> Profile:
     """Arrays here hold a figure for the data itself, then one for each resample."""
     baseline = tally.baseline
@@ -55,12 +57,18 @@ def conclude(
             f"The metric is undefined at {counted(undefined.total(), 'forced value')}, left out "
             f"of the means of {listing(+undefined)}.",
         ]
+    if not recommended(category, metric):
+        notes = [
+            *notes,
+            f"None of the paper's {category} methods can aim at this metric, so the methods "
+            "listed are those that can.",
+        ]
     weak = weaknesses(
         category, stability, int(of_columns.count[0]), int(of_neurons.count[0]) if neurons else None
     )
     p_f, p_n, cv_f, cv_n = figures[0]
     return Profile(
-        metric=metric,
+        metric=metric.name,
         protected=protected,
         baseline=float(baseline[0]),
         attributes=pd.Series({name: aie[0] for name, aie in columns.items()}, dtype=float),

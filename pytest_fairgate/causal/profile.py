@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pytest_fairgate.causal.recommendation import METHODS, explain
-from pytest_fairgate.metrics.catalog import subject
+from pytest_fairgate.causal.method_catalog import aiming_at, recommended
+from pytest_fairgate.causal.recommendation import explain
+from pytest_fairgate.metrics.catalog import METRICS, subject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +35,9 @@ class Profile:
 
     @property
     def methods(self) -> tuple[str, ...]:
-        """The mitigation methods of the recommended category."""
-        return METHODS[self.category]
+        """The recommended category's methods that can aim at the metric; else any that can."""
+        metric = METRICS[self.metric]
+        return recommended(self.category, metric) or aiming_at(metric)
 
     @property
     def explanation(self) -> str:

@@ -1,6 +1,5 @@
 """Plan a causal profile, have an engine run it, and draw the conclusions."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -22,11 +21,13 @@ from pytest_fairgate.causal.variables import (
     shuffles,
 )
 from pytest_fairgate.data.attributes import MAX_GROUPS, Attribute
-from pytest_fairgate.data.columns import Array, distinct
+from pytest_fairgate.data.columns import distinct
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.metrics.catalog import Metric, subject
+from pytest_fairgate.metrics.catalog import subject
 from pytest_fairgate.metrics.counts import Cells
 from pytest_fairgate.metrics.evaluation import Evaluation
+from pytest_fairgate.metrics.facts import Facts
+from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.progress import Progress
 
 MAX_STEPS = 1_000
@@ -45,16 +46,21 @@ def compute_profile(
     """The profile of `metric` by `protected`. Without `tuned`, only the general path is used."""
     if not isinstance(steps, Integral) or not 2 <= steps <= MAX_STEPS:
         raise FairgateError(f"steps must be a whole number from 2 to {MAX_STEPS}, not {steps!r}.")
-    cells, hit = _untouched(evaluation, metric, protected)
+    cells, facts = _untouched(evaluation, metric, protected)
     features = evaluation.dataset.table.read(evaluation.classifier.features)
     under_test = {column for attribute in protected for column in attribute.targets.columns}
     variables = [column_variable(name, features[name], steps) for name in features]
-    weight_ranks = [] if cells.weights is None else [distinct(pd.Series(cells.weights))[0]]
-    order = canonical_order([*(one.codes for one in variables), cells.codes, *weight_ranks])
+    # Rows that are alike in all that is counted may swap places without effect.
+    counts_by = [] if cells.weights is None else [distinct(pd.Series(cells.weights))[0]]
+    if metric.rates[0].hit.reads_label:
+        counts_by.append(evaluation.outcomes.label_classes)
+    order = canonical_order([*(one.codes for one in variables), cells.codes, *counts_by])
     order = np.random.default_rng(0).permutation(order[cells.codes[order] >= 0])
     variables = [variable for variable in variables if variable.name not in under_test]
 
-    switched = evaluation.counterfactuals.read_by_model(protected) if metric.name == "cds" else ()
+    switched = (
+        evaluation.counterfactuals.read_by_model(protected) if metric.needs_counterfactuals else ()
+    )
     study = Study(features, np.arange(len(features)), switched)
     engine = engine_for(evaluation.classifier.network, study, layers, tuned)
     repeats = shuffle_count(len(order), engine.column_cost)
@@ -71,7 +77,7 @@ def compute_profile(
     neurons = sum(map(len, units.values()))
     donors = shuffles(dealt, len(features), repeats)
     interventions = sum(len(one.forced) + len(donors) for one in columns) + steps * neurons
-    tally = Tally(cells, hit, evaluation.outcomes.is_favorable, dealt, interventions)
+    tally = Tally(cells, facts, dealt, interventions)
     effects = Effects(
         {one: tally.new_effect(len(one.forced) + len(donors)) for one in columns},
         {name: {unit: tally.new_effect(steps) for unit in some} for name, some in units.items()},
@@ -89,31 +95,29 @@ def compute_profile(
     notes = [f"The work budget left room for {', '.join(cut)}; raise it for all."] if cut else []
     if not widths and type(engine) is not Engine:
         notes.append("No hidden layer was found in the module; if it has any, name them in layers.")
-    return conclude(metric.name, names, effects, tally, notes)
+    return conclude(metric, names, effects, tally, notes)
 
 
 def _untouched(
     evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]
-) -> tuple[Cells, Array]:
-    """The cells to count in, and whether each row is a hit without any intervention."""
+) -> tuple[Cells, Facts]:
+    """The cells to count in, and what is true of each row without any intervention."""
     if evaluation.classifier.recorded:
         raise FairgateError(
             "A profile intervenes on the model, and this audit has only recorded decisions. "
             "Build it with Audit(model, ...)."
         )
     measure = evaluation.measure(metric, protected)
-    if math.isnan(measure.value):
+    if measure.exact is None:
         name = subject(metric.name, measure.attributes)
         raise FairgateError(f"There is no profile, as {name} cannot be measured: {measure.reason}.")
     evaluation.outcomes.require_independent_rows()
     cells = evaluation.cells(metric, protected)
-    if metric.name == "cds":  # a share needs no groups
-        one_group = replace(cells.grouping, codes=np.minimum(cells.codes, 0), names=["all"])
-        pooled = replace(cells, grouping=one_group, codes=one_group.codes)
-        return pooled, evaluation.counterfactuals.changed(protected)
+    if not metric.compares_groups:
+        cells = cells.pooled()
     if cells.shape[1] > MAX_GROUPS:
         raise FairgateError(
             f"A profile takes at most {MAX_GROUPS:,} groups, and these attributes form "
             f"{cells.shape[1]:,}. Profile fewer of them at once."
         )
-    return cells, evaluation.outcomes.favored
+    return cells, evaluation.facts(metric, protected)

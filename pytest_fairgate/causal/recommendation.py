@@ -4,23 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pytest_fairgate.causal.method_catalog import IN, POST, PRE
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.catalog import RESPONSIBLE_ABOVE
 
 FEW = 0.10
 STABLE = 0.80
-
-# Reweighing comes first because, of the two, only it also serves individual fairness.
-METHODS = {
-    "pre-processing": ("reweighing", "disparate-impact-remover"),
-    "in-processing": (
-        "adversarial-debiasing",
-        "prejudice-remover",
-        "exponentiated-gradient",
-        "meta-fair",
-    ),
-    "post-processing": ("reject-option", "equalized-odds", "calibrated-equalized-odds"),
-}
 
 
 @dataclass(frozen=True)
@@ -47,25 +36,25 @@ def responsibility(effects: Array, baseline: Array) -> Responsibility:
 def recommend(p_f: float, p_n: float, cv_f: float, cv_n: float) -> str:
     """The category. For a model without neurons, `p_n` and `cv_n` are NaN."""
     if np.isnan(p_n):
-        return "post-processing" if p_f <= FEW else "pre-processing"
+        return POST if p_f <= FEW else PRE
     if p_f <= FEW and p_n <= FEW:
-        return "post-processing"
-    return "pre-processing" if cv_f > cv_n else "in-processing"
+        return POST
+    return PRE if cv_f > cv_n else IN
 
 
 def explain(p_f: float, p_n: float, cv_f: float, cv_n: float) -> str:
     """Why `recommend` says what it says, in a sentence."""
     category = recommend(p_f, p_n, cv_f, cv_n)
     if np.isnan(p_n):
-        side = "at most" if category == "post-processing" else "more than"
+        side = "at most" if category == POST else "more than"
         return (
             f"With no neurons to profile, the choice rests on attributes alone: {p_f:.0%} of them "
             f"are responsible, which is {side} {FEW:.0%}."
         )
     shares = f"{p_f:.0%} of attributes and {p_n:.0%} of neurons are responsible"
-    if category == "post-processing":
+    if category == POST:
         return f"Only {shares}, too few for changing the data or the network to help."
-    degree = "more" if category == "pre-processing" else "no more"
+    degree = "more" if category == PRE else "no more"
     return (
         f"{shares}, and the effects are {degree} uneven among the attributes (variation "
         f"{cv_f:.3f}) than among the neurons ({cv_n:.3f})."
@@ -75,7 +64,7 @@ def explain(p_f: float, p_n: float, cv_f: float, cv_n: float) -> str:
 def weaknesses(category: str, stability: float, attributes: int, neurons: int | None) -> list[str]:
     """Why the advice is weak, given how many variables of each kind are responsible."""
     found = [f"it holds in under {STABLE:.0%} of resamples"] if stability < STABLE else []
-    if category != "post-processing" and neurons is not None:
+    if category != POST and neurons is not None:
         found += [
             f"it rests on {'only one' if count else 'no'} responsible {kind}"
             for kind, count in (("attribute", attributes), ("neuron", neurons))

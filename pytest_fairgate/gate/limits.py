@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 from pytest_fairgate.errors import FairgateError, require_known
-from pytest_fairgate.metrics.catalog import METRICS, Metric
-from pytest_fairgate.metrics.comparison import as_float
+from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.comparison import as_float, require_within
+from pytest_fairgate.metrics.metric import Metric
 
 METRIC_BY_KEY = {metric.limit_key: metric for metric in METRICS.values()}
 REGRESSION = "max_regression"
@@ -44,25 +43,23 @@ def validate_limits(limits: Mapping[str, Any]) -> None:
     for key, limit in limits.items():
         require_known("limit", key, LIMIT_KEYS)
         if not isinstance(limit, Mapping):
-            require_fraction(key, limit)
+            require_limit(key, key, limit)
         elif key == REGRESSION or not METRIC_BY_KEY[key].scope.startswith("each"):
             raise FairgateError(f"{key} is not checked per attribute, so give it one number.")
         elif not limit:
             raise FairgateError(f"{key} is an empty table, which checks nothing. Give a number.")
         else:
             for attribute, number in limit.items():
-                require_fraction(f"{key} for {attribute!r}", number)
+                require_limit(key, f"{key} for {attribute!r}", number)
+
+
+def require_limit(key: str, name: str, limit: Any) -> None:
+    """Raise unless `limit`, which a message calls `name`, is a value that `key` can take."""
+    require_within(name, limit, (0, 1) if key == REGRESSION else METRIC_BY_KEY[key].bounds)
 
 
 def require_fraction(name: str, limit: Any) -> None:
-    if (
-        isinstance(limit, bool)
-        or not isinstance(limit, Real | Decimal)
-        or not 0 <= float(limit) <= 1
-    ):
-        raise FairgateError(
-            f"{name} must be a number from 0 to 1, such as 0.1 for 10%, not {limit!r}."
-        )
+    require_within(name, limit, (0, 1))
 
 
 def plan_checks(limits: Mapping[str, Any], protected: Sequence[str]) -> list[Check]:

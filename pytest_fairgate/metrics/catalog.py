@@ -1,41 +1,11 @@
 """The metrics by name. Free of heavy imports, since configuration is checked against it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from pytest_fairgate.metrics import statistics
+from pytest_fairgate.metrics.contrasts import GAP, OVERALL, RATIO, WORST_GROUP
+from pytest_fairgate.metrics.metric import Metric
 
 # A variable is responsible for a metric when its AIE exceeds the baseline by more than this.
 RESPONSIBLE_ABOVE = 1e-9
-
-
-@dataclass(frozen=True)
-class Stratum:
-    """The rows among which a rate is taken, and what the rate is called."""
-
-    column: str
-    meaning: str
-    favorable_label: bool | None = None  # None: every row, whatever its label
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    title: str
-    sentence: str
-    formula: Literal["gap", "ratio", "share", "score"]
-    strata: tuple[Stratum, ...]
-    higher_is_better: bool = False
-    # What a limit on it is checked on, given an audit's protected attributes.
-    scope: Literal["each", "joint", "each and joint", "whole"] = "each"
-    profiled: bool = True  # whether a causal profile can explain it
-
-    @property
-    def limit_key(self) -> str:
-        return f"{'min' if self.higher_is_better else 'max'}_{self.name}"
-
-
-_FAVORED = Stratum("rate", "favourable")
-_TRUE_POSITIVE = Stratum("true_positive_rate", "true positives", favorable_label=True)
-_FALSE_POSITIVE = Stratum("false_positive_rate", "false positives", favorable_label=False)
 
 METRICS = {
     metric.name: metric
@@ -45,16 +15,16 @@ METRICS = {
             "SPD",
             "Statistical parity difference: how much more often the most favoured group gets the "
             "favourable decision than the least favoured.",
-            "gap",
-            (_FAVORED,),
+            (statistics.SELECTION_RATE,),
+            GAP,
         ),
         Metric(
             "gds",
             "GDS",
             "Group discrimination score: the widest gap in the rate of favourable decisions "
             "between any two combinations of the protected attributes.",
-            "gap",
-            (_FAVORED,),
+            (statistics.SELECTION_RATE,),
+            GAP,
             scope="joint",
         ),
         Metric(
@@ -62,8 +32,8 @@ METRICS = {
             "CDS",
             "Causal discrimination score: the share of people whose decision changes when nothing "
             "but their protected attributes does.",
-            "share",
-            (Stratum("rate", "changed"),),
+            (statistics.FLIP_RATE,),
+            OVERALL,
             scope="each and joint",
         ),
         Metric(
@@ -71,63 +41,92 @@ METRICS = {
             "impact ratio",
             "The least favoured group's rate of favourable decisions, divided by the most "
             "favoured group's; 1 is parity.",
-            "ratio",
-            (_FAVORED,),
+            (statistics.SELECTION_RATE,),
+            RATIO,
             higher_is_better=True,
+            sees_rare_favor=True,
         ),
         Metric(
             "equal_opportunity",
             "equal opportunity gap",
             "Among people whose true outcome is favourable, the widest gap between groups in how "
             "often the model says so.",
-            "gap",
-            (_TRUE_POSITIVE,),
+            (statistics.TRUE_POSITIVE_RATE,),
+            GAP,
         ),
         Metric(
             "equalized_odds",
             "equalized odds gap",
             "The wider of two gaps between groups: in true-positive rate and in false-positive "
             "rate.",
-            "gap",
-            (_TRUE_POSITIVE, _FALSE_POSITIVE),
+            (statistics.TRUE_POSITIVE_RATE, statistics.FALSE_POSITIVE_RATE),
+            GAP,
+        ),
+        Metric(
+            "false_positive_gap",
+            "false-positive gap",
+            "Among people whose true outcome is unfavourable, the widest gap between groups in "
+            "how often the model still gives the favourable decision.",
+            (statistics.FALSE_POSITIVE_RATE,),
+            GAP,
+        ),
+        Metric(
+            "predictive_parity",
+            "predictive parity gap",
+            "Among people who get the favourable decision, the widest gap between groups in how "
+            "often their true outcome is favourable.",
+            (statistics.PRECISION,),
+            GAP,
+        ),
+        Metric(
+            "error_gap",
+            "error gap",
+            "The widest gap between groups in the share of decisions that are wrong.",
+            (statistics.ERROR_RATE,),
+            GAP,
+        ),
+        Metric(
+            "group_accuracy",
+            "lowest group accuracy",
+            "The share of decisions that match the true outcome, in the group where it is lowest.",
+            (statistics.ACCURACY,),
+            WORST_GROUP,
+            higher_is_better=True,
         ),
         Metric(
             "ref",
             "REF",
             "Ratio-based explanation fairness: the widest gap between groups in how often a "
             "person's explanation is among the best of everyone's.",
-            "gap",
-            (Stratum("rate", "among the best explained"),),
-            profiled=False,
+            (statistics.BEST_EXPLAINED_SHARE,),
+            GAP,
         ),
         Metric(
             "vef",
             "VEF",
             "Value-based explanation fairness: the widest gap between groups in the mean quality "
             "of each group's own best explanations.",
-            "gap",
-            (Stratum("quality", "mean quality of its best explanations"),),
-            profiled=False,
+            (statistics.BEST_EXPLAINED_QUALITY,),
+            GAP,
         ),
         Metric(
             "overall_score",
             "overall score",
             "The mean of AUC, F1 and accuracy, less the mean of SPD and the equal opportunity "
             "gap, less the mean of REF and VEF; 1 is best, and it can be negative.",
-            "score",
-            (Stratum("score", "overall score"),),
+            (statistics.OVERALL_SCORE,),
+            GAP,  # that of its parts
             higher_is_better=True,
-            profiled=False,
+            bounds=(-1, 1),
         ),
         Metric(
             "accuracy",
             "accuracy",
             "The share of decisions that match the true outcome.",
-            "share",
-            (Stratum("rate", "correct"),),
+            (statistics.ACCURACY,),
+            OVERALL,
             higher_is_better=True,
             scope="whole",
-            profiled=False,
         ),
     )
 }

@@ -1,6 +1,6 @@
 """Rows sorted into the cells that a metric counts, and exact sums over those cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -8,7 +8,8 @@ import numpy as np
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.groups import Grouping
-from pytest_fairgate.metrics.catalog import Metric
+from pytest_fairgate.metrics.facts import Facts
+from pytest_fairgate.metrics.metric import Metric
 
 _DIGITS = 15  # what a float keeps of a decimal
 _LIMB = 10**5  # parts this small add up exactly in a float, for any number of rows
@@ -16,7 +17,7 @@ _LIMB = 10**5  # parts this small add up exactly in a float, for any number of r
 
 @dataclass(frozen=True)
 class Cells:
-    """Each row's cell: one for every stratum of the metric and every group."""
+    """Each row's cell: one for every statistic of the metric and every group."""
 
     metric: Metric
     grouping: Grouping
@@ -25,7 +26,20 @@ class Cells:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.metric.strata), len(self.grouping.names)
+        return len(self.metric.statistics), len(self.grouping.names)
+
+    def select(self, facts: Facts) -> tuple["Cells", Array]:
+        """The rows among which the rates are taken under these decisions, and which are hits."""
+        hit = self.metric.rates[0].hit.holds(facts)
+        if among := self.metric.decided_among:
+            return replace(self, codes=np.where(among.holds(facts), self.codes, -1)), hit
+        return self, hit
+
+    def pooled(self) -> "Cells":
+        """The same rows as one group."""
+        codes = np.minimum(self.codes, 0)
+        one_group = replace(self.grouping, codes=codes, names=["all"])
+        return replace(self, grouping=one_group, codes=codes)
 
     def count(self, chosen: Array | None = None, weights: Array | None = None) -> Array:
         """How many rows, of those where `chosen` is true, each cell has; or their `weights`."""
@@ -51,25 +65,25 @@ class Cells:
     def rows(self) -> Array:
         return self.count()
 
-    def effective_sizes(self, *, pooled: bool = False) -> Array:
+    def effective_sizes(self) -> Array:
         """How many equally weighted rows would give the same precision (Kish)."""
         scaled = None if self.weights is None else self.weights / self.weights.max()
         sums = self.count(weights=scaled)
         squares = sums if scaled is None else self.count(weights=scaled**2)
-        if pooled:
-            sums, squares = sums.sum(keepdims=True), squares.sum(keepdims=True)
         sizes: Array = sums.astype(float) ** 2 / np.where(squares > 0, squares, np.nan)
         return sizes
 
 
 def make_cells(
-    metric: Metric, grouping: Grouping, weights: Array | None, favorable_labels: Array | None = None
+    metric: Metric, grouping: Grouping, weights: Array | None, facts: Facts | None = None
 ) -> Cells:
-    """`favorable_labels` says for each row whether its true outcome is favourable."""
+    """The cells that hold whatever is decided. Rates among some labels need the rows' `facts`."""
     codes = grouping.codes
-    if favorable_labels is not None:
+    picks = [rate.among for rate in metric.rates if rate.among and not rate.among.reads_decision]
+    if picks:
+        assert facts is not None
         codes = np.full_like(codes, -1)
-        for position, stratum in enumerate(metric.strata):
-            inside = (favorable_labels == stratum.favorable_label) & (grouping.codes >= 0)
+        for position, among in enumerate(picks):
+            inside = among.holds(facts) & (grouping.codes >= 0)
             codes[inside] = grouping.codes[inside] + position * len(grouping.names)
     return Cells(metric, grouping, codes, weights)

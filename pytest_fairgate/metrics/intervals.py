@@ -1,17 +1,19 @@
-"""95% intervals from counts, for a rate and for the widest gap or lowest ratio among groups.
+"""95% intervals for a rate, and for the widest gap or lowest ratio among groups.
 
-Each group's rate gets a score interval, and each pair of groups is combined by recovering the
-variances from those (Newcombe's method). The end that says "at least this unfair" holds for all
+A rate gets a score interval. Each pair of groups is combined by recovering the variances from
+their intervals (Newcombe's method). The end that says "at least this unfair" holds for all
 pairs at once (Bonferroni), because the widest gap was picked after seeing the data. The other
 end needs no correction: it fails only if it fails for the one truly widest pair.
 """
 
 from collections.abc import Callable
+from functools import partial
 from statistics import NormalDist
 
 import numpy as np
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.metrics.estimates import Ends
 
 # Counts are discrete, so the coverage of a score interval dips below its level at some sizes.
 _WIDENING = 1.03
@@ -28,6 +30,11 @@ def rate_interval(rates: Array, sizes: Array, z: float | None = None) -> tuple[A
     return _lower_end(rates, sizes, z), 1 - _lower_end(1 - rates, sizes, z)
 
 
+def rate_ends(rates: Array, sizes: Array) -> Ends:
+    """The intervals of rates observed in `sizes` rows, as a contrast asks for them."""
+    return lambda comparisons: rate_interval(rates, sizes, _critical_value(comparisons))
+
+
 def _lower_end(rates: Array, sizes: Array, z: float) -> Array:
     hits = rates * sizes
     wilson = (hits + z * z / 2 - z * np.sqrt(hits * (1 - rates) + z * z / 4)) / (sizes + z * z)
@@ -40,20 +47,17 @@ def _lower_end(rates: Array, sizes: Array, z: float) -> Array:
     return lower
 
 
-def gap_interval(rates: Array, sizes: Array) -> tuple[float, float]:
-    """For the highest minus the lowest rate. Both arrays are shaped (strata, groups)."""
-    strata, groups = rates.shape
-    joint = _critical_value(strata * groups * (groups - 1) // 2)
-    lows, highs = [0.0], []
-    for rate, size in zip(rates, sizes, strict=True):
-        low, high = rate_interval(rate, size, joint)
-        lows.append(widest_gap(rate, rate - low, high - rate, sign=-1))
-        low, high = rate_interval(rate, size)
-        highs.append(widest_gap(rate, high - rate, rate - low, sign=1))
-    return max(lows), min(1.0, max(highs))
+def gap_interval(values: Array, ends: Ends) -> tuple[float, float]:
+    """For the highest minus the lowest of `values`, which are shaped (statistics, groups)."""
+    statistics, groups = values.shape
+    low, high = ends(statistics * groups * (groups - 1) // 2)
+    lows = map(partial(_widest_gap, sign=-1), values, values - low, high - values)
+    low, high = ends(1)
+    highs = map(partial(_widest_gap, sign=1), values, high - values, values - low)
+    return max(0.0, *lows), min(max(highs), float(high.max() - low.min()))
 
 
-def widest_gap(values: Array, first_error: Array, second_error: Array, sign: int) -> float:
+def _widest_gap(values: Array, first_error: Array, second_error: Array, sign: int) -> float:
     """The most, over ordered pairs of groups, of their difference ± their combined error."""
 
     def bound(first: slice) -> Array:
@@ -64,8 +68,9 @@ def widest_gap(values: Array, first_error: Array, second_error: Array, sign: int
     return _most_over_pairs(bound, len(values))
 
 
-def ratio_interval(rates: Array, sizes: Array) -> tuple[float, float]:
-    """For the lowest over the highest rate. Both arrays are shaped (groups,)."""
+def ratio_interval(values: Array, ends: Ends) -> tuple[float, float]:
+    """For the lowest over the highest of `values`, which are shaped (1, groups)."""
+    [rates] = values
     groups = len(rates)
 
     def lowest_ratio(numerator_end: Array, denominator_end: Array, sign: int) -> float:
@@ -76,13 +81,13 @@ def ratio_interval(rates: Array, sizes: Array) -> tuple[float, float]:
             below = denominator_end * (2 * rates - denominator_end)
             root = np.sqrt(np.maximum(product**2 - above * below, 0))
             with np.errstate(divide="ignore", invalid="ignore"):
-                ends = above / (product + root) if sign < 0 else (product + root) / below
-            return np.asarray(-np.nan_to_num(ends, nan=0.0 if sign < 0 else 1.0))
+                roots = above / (product + root) if sign < 0 else (product + root) / below
+            return np.asarray(-np.nan_to_num(roots, nan=0.0 if sign < 0 else 1.0))
 
         return float(np.clip(-_most_over_pairs(negated, groups), 0, 1))
 
-    low, high = rate_interval(rates, sizes)
-    joint_low, joint_high = rate_interval(rates, sizes, _critical_value(groups * (groups - 1) // 2))
+    [low], [high] = ends(1)
+    [joint_low], [joint_high] = ends(groups * (groups - 1) // 2)
     return lowest_ratio(low, high, -1), lowest_ratio(joint_high, joint_low, 1)
 
 

@@ -2,7 +2,6 @@
 
 import html
 import math
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -12,24 +11,11 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.metrics.catalog import Metric, Stratum, subject
-from pytest_fairgate.metrics.comparison import as_float, as_typed, holds
+from pytest_fairgate.metrics.breakdown import Breakdown, as_table
+from pytest_fairgate.metrics.catalog import subject
+from pytest_fairgate.metrics.comparison import as_float, as_typed, holds, require_within
+from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.observers import announce
-
-
-@dataclass(frozen=True)
-class GroupValue:
-    """One group's rate: `count` of its `rows`, or with weights their weighted share.
-
-    Where the value is a mean and no share of rows, `count` is None.
-    """
-
-    group: Hashable
-    value: float
-    low: float
-    high: float
-    count: int | None
-    rows: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +26,7 @@ class Measure:
     attributes: tuple[str, ...]
     exact: Fraction | None  # None where it cannot be measured
     interval: tuple[float, float] = (math.nan, math.nan)
-    breakdown: dict[Stratum, list[GroupValue]] = field(default_factory=dict)
+    breakdown: Breakdown = field(default_factory=dict)
     reason: str | None = None  # why it fails every gate, if it does
     notes: tuple[str, ...] = ()
     decide: str = "estimate"
@@ -54,23 +40,20 @@ class Measure:
     @property
     def value(self) -> float:
         """The metric's value, or NaN; `reason` then says why."""
+        return self.figure
+
+    @property
+    def figure(self) -> float:
+        """What was counted, even if `reason` says that it proves nothing. For showing only."""
         return math.nan if self.exact is None else float(self.exact)
 
     @property
     def groups(self) -> pd.DataFrame:
-        """A row per group: its rate, that rate's interval, and the counts behind it."""
-        columns: dict[str, list[Any]] = {}
-        names: list[Hashable] = []
-        for stratum, values in self.breakdown.items():
-            prefix = stratum.column.removesuffix("rate") if len(self.breakdown) > 1 else ""
-            names = [value.group for value in values]
-            columns[stratum.column] = [value.value for value in values]
-            for part in ("low", "high", "count", "rows"):
-                columns[prefix + part] = [getattr(value, part) for value in values]
-        index = pd.Index(names, tupleize_cols=len(self.attributes) > 1)
-        if names and self.attributes:
-            index.names = list(self.attributes)
-        return pd.DataFrame(columns, index=index)
+        """A row per group: its rate, that rate's interval, and `count` of its `rows`.
+
+        With weights, `count` is the weighted share of `rows`, and `weight` their total weight.
+        """
+        return as_table(self.breakdown, self.attributes)
 
     def _compare(self, symbol: str, other: Any) -> bool:
         if isinstance(other, Measure):
@@ -84,6 +67,7 @@ class Measure:
             raise FairgateError(f"A limit must be a number, not {other!r}.")
         result = holds(self, symbol, other)
         if math.isfinite(other):
+            require_within(f"A limit on {self.metric.title}", other, self.metric.bounds)
             announce(self, symbol, as_float(other), result)
         return result
 
@@ -128,7 +112,7 @@ class Measure:
             return f"<{name} cannot be measured: {self.reason}>"
         low, high = self.interval
         caveats = "".join(f"; {text}" for text in (self.reason, *self.notes) if text)
-        return f"<{name} is {self.value:.4g} (95% interval {low:.3f} to {high:.3f}){caveats}>"
+        return f"<{name} is {self.figure:.4g} (95% interval {low:.3f} to {high:.3f}){caveats}>"
 
     def _repr_html_(self) -> str:
         table = self.groups.to_html(float_format="{:.3f}".format, max_rows=60)

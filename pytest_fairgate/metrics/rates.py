@@ -1,35 +1,49 @@
 """From which rows are hits to a `Measure`: the value, its interval and the groups' rates."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.data.groups import group_text
+from pytest_fairgate.data.groups import LeftOut, group_text
 from pytest_fairgate.errors import listing
+from pytest_fairgate.metrics.breakdown import break_down
 from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.estimates import quotient
+from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.formulas import evaluate
-from pytest_fairgate.metrics.intervals import gap_interval, rate_interval, ratio_interval
-from pytest_fairgate.metrics.measure import GroupValue, Measure
+from pytest_fairgate.metrics.intervals import rate_ends
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.statistics import Rate
+
+
+def measure_rate(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    cells = evidence.cells(metric, attributes)
+    return measure_rates(*cells.select(evidence.facts(metric, attributes)))
+
+
+def measure_flips(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    counterfactuals = evidence.counterfactuals
+    if reason := counterfactuals.why_unmeasurable(attributes):
+        return Measure(metric, tuple(one.name for one in attributes), None, reason=reason)
+    measure = measure_rate(evidence, metric, attributes)
+    read = {attribute.name for attribute in counterfactuals.read_by_model(attributes)}
+    notes = [f"{name} is not a feature" for name in measure.attributes if name not in read]
+    return replace(measure, notes=(*measure.notes, *notes))
 
 
 def measure_rates(cells: Cells, hit: Array) -> Measure:
     """Measure `cells.metric`, given whether each row counts towards its cell's rate."""
     metric, grouping = cells.metric, cells.grouping
     hits, totals = cells.exact_sum(hit), cells.exact_sum()
-    rates = np.where(totals > 0, hits / np.where(totals > 0, totals, 1), np.nan).astype(float)
-    sizes = cells.effective_sizes()
-    figures = rates, *rate_interval(rates, sizes), cells.count(hit), cells.rows
-    breakdown = {
-        stratum: list(map(GroupValue, grouping.names, *(part[at].tolist() for part in figures)))
-        for at, stratum in enumerate(metric.strata)
-    }
-    notes = tuple(
-        f"{part} ({hit[part.rows].mean():.1%} {metric.strata[0].meaning})"
-        if metric.formula != "share" and metric.strata[0].favorable_label is None
-        else str(part)
-        for part in grouping.left_out
-    )
+    rates = quotient(hits, totals).astype(float)
+    ends = rate_ends(rates, cells.effective_sizes())
+    breakdown = break_down(cells, rates, ends(1), shares=True)
+    notes = tuple(_left_out(part, cells, hit) for part in grouping.left_out)
     reason = why_unmeasurable(cells, totals)
     exact = None if reason else evaluate(metric, hits, totals).item()
     if not isinstance(exact, Fraction):
@@ -38,36 +52,38 @@ def measure_rates(cells: Cells, hit: Array) -> Measure:
             metric, grouping.attributes, None, breakdown=breakdown, reason=reason, notes=notes
         )
     value = float(exact)
-    if metric.formula == "gap":
-        low, high = gap_interval(rates, sizes)
-    elif metric.formula == "ratio":
-        low, high = ratio_interval(rates[0], sizes[0])
-    else:
-        ends = rate_interval(np.array(value), cells.effective_sizes(pooled=True))
-        low, high = (end.item() for end in ends)
+    if not metric.compares_groups:
+        rates = np.array([[value]])
+        ends = rate_ends(rates, cells.pooled().effective_sizes())
+    low, high = metric.contrast.interval(rates, ends)
     interval = min(low, value), max(high, value)
     return Measure(metric, grouping.attributes, exact, interval, breakdown, notes=notes)
 
 
+def _left_out(part: LeftOut, cells: Cells, hit: Array) -> str:
+    """With the rate that these rows would have shown, where every one of them has a say in it."""
+    metric = cells.metric
+    weights = np.ones(len(part.rows)) if cells.weights is None else cells.weights[part.rows]
+    if metric.counts_labels or not metric.compares_groups or not weights.any():
+        return str(part)
+    rate = np.average(hit[part.rows], weights=weights)
+    return f"{part} ({rate:.1%} {metric.statistics[0].meaning})"
+
+
 def why_unmeasurable(cells: Cells, totals: Array) -> str | None:
     """Why groups with these `totals` cannot be compared, if they cannot."""
-    names = cells.grouping.names
-    if not (totals > 0).any() and (cells.metric.formula == "share" or not names):
+    metric, names = cells.metric, cells.grouping.names
+    if not (totals > 0).any() and not (metric.compares_groups and names):
         return "every row is left out or has no weight"
-    if cells.metric.formula == "share":
+    if not metric.compares_groups:
         return None
     if len(names) < 2:
         return f"there is only one group, {group_text(names[0])!r}, and nothing to compare it with"
-    for stratum, in_stratum in zip(cells.metric.strata, totals, strict=True):
-        empty = [group_text(names[group]) for group in np.flatnonzero(in_stratum == 0)]
-        if empty:
-            lacking = {
-                None: "any weight",
-                True: "a favourable label",
-                False: "an unfavourable label",
-            }
+    for statistic, by_group in zip(metric.statistics, totals, strict=True):
+        if empty := [group_text(names[group]) for group in np.flatnonzero(by_group == 0)]:
+            among = statistic.among if isinstance(statistic, Rate) else None
             return (
-                f"no row of {listing(empty)} has {lacking[stratum.favorable_label]}. Add such "
-                "rows, or leave small groups out with min_group_size"
+                f"no row of {listing(empty)} has {among.phrase if among else 'any weight'}. Add "
+                "such rows, or leave small groups out with min_group_size"
             )
     return None

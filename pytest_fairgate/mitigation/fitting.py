@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, counted, listing, require_known
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.mitigation.isolation import isolated
-from pytest_fairgate.mitigation.methods import METHODS
+from pytest_fairgate.mitigation.methods import fit_method
 from pytest_fairgate.mitigation.problem import Fit, Problem
 from pytest_fairgate.models.mitigated import MitigatedModel, Retrained
 
@@ -25,7 +26,7 @@ def pose(
     seed: int,
 ) -> Problem:
     """Of the audit's own rows, only the names of their columns reach the methods."""
-    fairness = [name for name, one in METRICS.items() if one.scope != "whole"]
+    fairness = [name for name, one in METRICS.items() if one.about_fairness]
     require_known("metric to mitigate", metric, fairness)
     names = [attribute.name for attribute in evaluation.dataset.select(attributes)]
     if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
@@ -87,7 +88,7 @@ def apply(method: str, problem: Problem) -> MitigatedModel:
     """Fit one method. Whatever goes wrong in a library is reported as that method's failure."""
     try:
         with isolated(problem.seed):
-            decider = METHODS[method].fit(problem)
+            decider = fit_method(METHODS[method], problem)
             # What outputs mean is settled on many rows now, not on the first row in production.
             sample = problem.rows.iloc[:2048]
             decider.decide(sample)

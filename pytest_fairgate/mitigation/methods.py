@@ -1,49 +1,36 @@
-"""The methods by name. Each is a function from a `Problem` to a `Decider`.
+"""Fitting one method of the table: a function from a `Problem` to a `Decider`."""
 
-A method that does not suit a problem raises `FairgateError` with the reason.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pytest_fairgate.mitigation.problem import Problem
-    from pytest_fairgate.models.mitigated import Decider
+from pytest_fairgate.causal.method_catalog import IN, METHODS, POST, PRE, Method, Need, aiming_at
+from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.models.mitigated import Decider
 
-PRE, IN, POST = "pre-processing", "in-processing", "post-processing"
+__all__ = ["METHODS", "fit_method"]
+
 _FOLDERS = {PRE: "pre", IN: "inprocessing", POST: "post"}
-
-
-@dataclass(frozen=True)
-class Method:
-    name: str
-    category: str
-    needs_network: bool = False  # checked first, so that other models never load torch
-
-    def fit(self, problem: "Problem") -> "Decider":
-        """Run `fit_<name>` of the module `<name>`, which is imported only now."""
-        if self.needs_network:
-            problem.require_network()
-        word = self.name.replace("-", "_")
-        module = import_module(f"{__package__}.{_FOLDERS[self.category]}.{word}")
-        decider: Decider = getattr(module, f"fit_{word}")(problem)
-        return decider
-
-
-METHODS = {
-    method.name: method
-    for method in (
-        Method("reweighing", PRE),
-        Method("disparate-impact-remover", PRE),
-        Method("meta-fair", IN),
-        Method("adversarial-debiasing", IN, needs_network=True),
-        Method("prejudice-remover", IN, needs_network=True),
-        Method("exponentiated-gradient", IN),
-        Method("cfa", IN, needs_network=True),
-        Method("equalized-odds", POST),
-        Method("calibrated-equalized-odds", POST),
-        Method("reject-option", POST),
-        Method("group-thresholds", POST),
-    )
+_CHECKS: dict[Need, Callable[[Problem], None]] = {
+    Need.MODEL: Problem.require_model,
+    Need.NETWORK: Problem.require_network,
+    Need.SCORES: Problem.require_scores,
+    Need.TWO_CLASSES: Problem.require_two_classes,
+    Need.TWO_GROUPS: Problem.require_two_groups,
+    Need.BOTH_LABELS: Problem.require_both_labels,
 }
+
+
+def fit_method(method: Method, problem: Problem) -> Decider:
+    """Raises `FairgateError` with the reason if `method` does not suit `problem`."""
+    if not method.can_aim_at(problem.metric):
+        raise FairgateError(
+            f"It cannot aim at {problem.metric.name}. Name another metric, or use a method that "
+            f"can: {listing(aiming_at(problem.metric))}."
+        )
+    for need in method.needs:
+        _CHECKS[need](problem)
+    word = method.name.replace("-", "_")
+    module = import_module(f"{__package__}.{_FOLDERS[method.category]}.{word}")
+    decider: Decider = getattr(module, f"fit_{word}")(problem)
+    return decider

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +14,13 @@ from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError, listing
-from pytest_fairgate.metrics.catalog import METRICS, Metric
+from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.counts import make_cells
 from pytest_fairgate.metrics.explanations.settings import Explaining
+from pytest_fairgate.metrics.facts import Facts
+from pytest_fairgate.metrics.flips import flipped
 from pytest_fairgate.metrics.formulas import unfairness
+from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.mitigation.tuning import is_near_constant
 from pytest_fairgate.models.classifier import Classifier
@@ -24,6 +28,18 @@ from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.models.mitigated import MitigatedModel
 
 Fit = Callable[[Any, pd.DataFrame, Array, int], Any]
+
+
+@dataclass(frozen=True)
+class _Truth:
+    """The training rows' labels, among classes that include those the model never gave."""
+
+    favorable_classes: Array
+    favorable_labels: Array
+    label_classes: Array
+
+    def is_favorable(self, decisions: Array) -> Array:
+        return self.favorable_classes[decisions]
 
 
 class Problem:
@@ -40,6 +56,8 @@ class Problem:
         weights: Each row's weight, with a mean of 1.
         shared_columns: The columns that the audit's own rows have too.
         outcomes: What the untouched model decides for the rows.
+        cells: Where the metric counts each row. If it compares no groups' rates, they are those
+            of parity, for a method that needs groups to train against before `merit` chooses.
     """
 
     def __init__(
@@ -73,16 +91,16 @@ class Problem:
             dataset.labels[0]
         ]
         self.favorable_classes = np.array([name in favorable for name in self.classes])
-        # A metric that is not a count of decisions leaves parity as the thing to tune for.
-        counted = metric.name == "cds" or (metric.profiled and metric.formula != "share")
-        self.tuned_for = metric if counted else METRICS["gds"]
-        self.by_label = self.tuned_for.strata[0].favorable_label is not None
-        self.cells = make_cells(
-            METRICS["gds"] if metric.name == "cds" else self.tuned_for,
-            self.grouping,
-            self.weights,
-            self.positive if self.by_label else None,
-        )
+        self._truth = _Truth(self.favorable_classes, self.positive, self.labels)
+        by_group = metric if metric.rates and metric.compares_groups else METRICS["gds"]
+        self.cells = make_cells(by_group, self.grouping, self.weights, self.facts())
+        everyone = dataset.grouping(self.attributes, keep_small=not metric.compares_groups)
+        self._measured = make_cells(metric, everyone, self.weights, self.facts())
+
+    def facts(self, decisions: Array | None = None, flips: Array | None = None) -> Facts:
+        """What is true of the rows under `decisions`; by default, under the untouched model's."""
+        decisions = self.outcomes.decisions if decisions is None else decisions
+        return Facts(self._truth, decisions, flips=flips)
 
     @property
     def protected(self) -> list[str]:
@@ -127,8 +145,22 @@ class Problem:
                 "another method, such as reweighing or group-thresholds."
             )
 
+    def require_two_groups(self) -> None:
+        if len(self.grouping.names) != 2:
+            raise FairgateError(
+                f"It is defined for two groups, and there are {len(self.grouping.names)}. Name "
+                "one attribute, and pool its values with privileged."
+            )
+
+    def require_scores(self) -> None:
+        if not self.gives_probabilities and self.classifier.rule.kind != "scores":
+            raise FairgateError(
+                "It needs scores to tell which decisions are unsure, and there are only "
+                "decisions. Use group-thresholds or equalized-odds."
+            )
+
     def require_both_labels(self) -> None:
-        cells = make_cells(METRICS["equalized_odds"], self.grouping, None, self.positive)
+        cells = make_cells(METRICS["equalized_odds"], self.grouping, None, self.facts())
         lacking = np.flatnonzero((cells.count(weights=self.weights) == 0).any(axis=0))
         if len(lacking):
             names = listing(group_text(self.grouping.names[group]) for group in lacking)
@@ -139,7 +171,7 @@ class Problem:
 
     @cached_property
     def _counterfactuals(self) -> list[tuple[Array, pd.DataFrame]]:
-        changing = changing_sets(self.attributes) if self.tuned_for.name == "cds" else ()
+        changing = changing_sets(self.attributes) if self.metric.needs_counterfactuals else ()
         return [pair for some in changing for pair in counterfactuals(some, self.rows, slice(None))]
 
     @property
@@ -154,15 +186,14 @@ class Problem:
         rate = float(np.average(favored, weights=self.weights))
         if (own < 0).any() or is_near_constant(rate, self.outcomes.favorable_rate):
             return -math.inf
-        if self.tuned_for.name == "cds":
-            changed = np.zeros(len(own), dtype=bool)
-            for (owners, _), altered in zip(self._counterfactuals, others, strict=True):
-                changed[owners] |= altered != own[owners]
-            gap = np.average(changed, weights=self.weights)
-        else:
-            hits = self.cells.count(favored, self.weights)
-            gap = unfairness(self.tuned_for, hits, self.cells.count(weights=self.weights))
+        owners = (owners for owners, _ in self._counterfactuals)
+        flips = flipped(own, zip(owners, others, strict=True))
+        cells, hit = self._measured.select(self.facts(own, flips))
+        hits, totals = cells.count(hit, self.weights), cells.count(weights=self.weights)
         accuracy = np.average(own == self.labels, weights=self.weights)
+        # Refusing a whole group would take it out of a rate that only favoured rows count for.
+        emptied = self.metric.decided_among and not totals.all()
+        gap = 1 if emptied else unfairness(self.metric, hits, totals)
         return float(accuracy - np.nan_to_num(gap, nan=1))
 
     def equally_weighted(self) -> Array:

@@ -7,12 +7,12 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.metrics.catalog import subject
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.mitigation.fitting import apply
-from pytest_fairgate.mitigation.methods import METHODS
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.mitigation.trial import Trial
 from pytest_fairgate.mitigation.tuning import is_near_constant
@@ -82,16 +82,16 @@ def _row(category: str | None, **known: float) -> dict[str, Any]:
 
 
 def _figures(audit: Audited, problem: Problem) -> dict[str, float]:
-    value = audit.measure(problem.metric.name, *problem.protected).value
+    value = audit.measure(problem.metric.name, *problem.protected).figure
     try:
-        cds = audit.measure("cds", *problem.protected).value
+        cds = audit.measure("cds", *problem.protected).figure
     except FairgateError:  # too many counterfactuals is no reason to give up on a group metric
         cds = math.nan
     return {
-        "gap": 1 - value if problem.metric.higher_is_better else value,
-        "group_gap": audit.measure("gds", *problem.protected).value,
+        "gap": problem.metric.unfairness(value),
+        "group_gap": audit.measure("gds", *problem.protected).figure,
         "cds": cds,
-        "accuracy": audit.measure("accuracy").value,
+        "accuracy": audit.measure("accuracy").figure,
     }
 
 

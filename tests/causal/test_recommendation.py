@@ -3,7 +3,9 @@ from math import nan
 import numpy as np
 import pytest
 
-from pytest_fairgate.causal.recommendation import METHODS, recommend, responsibility, weaknesses
+from pytest_fairgate.causal.method_catalog import IN, POST, PRE, recommended
+from pytest_fairgate.causal.recommendation import recommend, responsibility, weaknesses
+from pytest_fairgate.metrics.catalog import METRICS
 
 # Zhang and Sun (2022), Table 4 then Table 5: P_f, P_n, CV_f, CV_n and the category chosen.
 PAPER = [
@@ -48,8 +50,15 @@ def test_only_effects_above_the_baseline_are_responsible():
     assert (found.count[0], found.share[0], found.variation[0]) == (2, 2 / 6, 0.25)
 
 
-def test_reweighing_comes_first():
-    assert METHODS["pre-processing"][0] == "reweighing"
+@pytest.mark.parametrize(
+    "metric", ["spd", "gds", "cds", "impact_ratio", "equal_opportunity", "equalized_odds"]
+)
+def test_each_category_lists_the_papers_methods_in_order(metric):
+    assert [" ".join(recommended(one, METRICS[metric])) for one in (PRE, IN, POST)] == [
+        "reweighing disparate-impact-remover",
+        "adversarial-debiasing prejudice-remover exponentiated-gradient meta-fair",
+        "reject-option equalized-odds calibrated-equalized-odds",
+    ]
 
 
 def test_when_advice_is_weak():

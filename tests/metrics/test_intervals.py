@@ -7,12 +7,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pytest_fairgate.metrics.intervals import gap_interval, rate_interval, ratio_interval
+from pytest_fairgate.metrics.contrasts import GAP, RATIO, WORST_GROUP
+from pytest_fairgate.metrics.intervals import rate_ends, rate_interval
 from tests.helpers import recorded, with_rates
 
 SIZES = [[30], [100], [1000], [10, 1000], [200, 20, 2000]]
 # Each is the first group's rate, then every other group's.
 RATES = [(0.5, 0.5), (0.1, 0.1), (0.01, 0.01), (0.03, 0.01), (0.005, 0.05), (0.6, 0.5), (0.2, 0.9)]
+
+
+def interval_of(contrast, rates, sizes):
+    return contrast.interval(rates[None], rate_ends(rates[None], np.array([sizes])))
 
 
 def coverage(interval, truth, sizes, rates, runs=1500):
@@ -30,9 +35,7 @@ def test_the_gap_is_covered(groups, sizes):
     sizes = np.resize(sizes, groups)
     for first, others in RATES:
         rates = np.array([first] + [others] * (groups - 1))
-        covered = coverage(
-            lambda r: gap_interval(r[None], sizes[None]), np.ptp(rates), sizes, rates, 400
-        )
+        covered = coverage(lambda r: interval_of(GAP, r, sizes), np.ptp(rates), sizes, rates, 400)
         assert covered >= 0.94, (first, others)
 
 
@@ -41,7 +44,7 @@ def test_the_gap_is_covered(groups, sizes):
 )
 def test_for_two_groups_coverage_summed_over_every_outcome_and_width(sizes):
     outcomes = np.array(list(itertools.product(*(range(n + 1) for n in sizes))))
-    ends = np.array([gap_interval((x / sizes)[None], np.array([sizes])) for x in outcomes])
+    ends = np.array([interval_of(GAP, x / sizes, sizes) for x in outcomes])
     for rates in itertools.product([0.002, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.95], repeat=2):
         chances = stats.binom.pmf(outcomes, sizes, rates).prod(axis=1)
         gap = abs(rates[0] - rates[1])
@@ -79,9 +82,23 @@ def test_the_ratio_is_covered(groups, sizes):
         rates = np.array([first] + [others] * (groups - 1))
         truth = rates.min() / rates.max()
         assert (
-            coverage(lambda r: ratio_interval(r, sizes), truth, sizes, rates, 1500 // groups * 2)
+            coverage(
+                lambda r: interval_of(RATIO, r, sizes), truth, sizes, rates, 1500 // groups * 2
+            )
             >= 0.94
         )
+
+
+@pytest.mark.parametrize("groups", [2, 5, 10])
+@pytest.mark.parametrize("sizes", SIZES, ids=str)
+def test_the_lowest_group_is_covered(groups, sizes):
+    sizes = np.resize(sizes, groups)
+    for first, others in [(0.5, 0.5), (0.9, 0.9), (0.99, 0.99), (0.8, 0.85), (0.95, 0.6), (0.6, 1)]:
+        rates = np.array([first] + [others] * (groups - 1))
+        covered = coverage(
+            lambda r: interval_of(WORST_GROUP, r, sizes), rates.min(), sizes, rates, 600
+        )
+        assert covered >= 0.94, (first, others)
 
 
 @pytest.mark.parametrize("rows", [20, 100, 3000])

@@ -11,7 +11,7 @@ import torch
 from fairlearn.metrics import demographic_parity_difference
 
 from pytest_fairgate import Audit, FairgateError, Trial
-from pytest_fairgate.mitigation.methods import METHODS
+from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.mitigation.tuning import is_near_constant
 from tests.mitigation import loans
 from tests.mitigation.loans import HOLDOUT, TRAIN, network_audit, network_trial, pipeline_audit

@@ -1,17 +1,21 @@
 """REF and VEF: how explanation quality differs between groups."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from statistics import NormalDist
 
 import numpy as np
 
+from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.metrics.breakdown import Breakdown, break_down
 from pytest_fairgate.metrics.counts import Cells
-from pytest_fairgate.metrics.explanations.quality import Explanations
-from pytest_fairgate.metrics.formulas import evaluate
-from pytest_fairgate.metrics.intervals import gap_interval, rate_interval, widest_gap
-from pytest_fairgate.metrics.measure import GroupValue, Measure
+from pytest_fairgate.metrics.estimates import Estimates
+from pytest_fairgate.metrics.evidence import Evidence
+from pytest_fairgate.metrics.explanations.quality import Explanations, why_unexplainable
+from pytest_fairgate.metrics.intervals import rate_ends, rate_interval
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.rates import why_unmeasurable
 
 _LEVELS = 256  # of quality, at which the uncertainty of a group's mean is added up
 
@@ -31,20 +35,21 @@ class Ranking:
     def ref(self) -> Measure:
         """The gap in the share of a group's rows that are among the best of all rows."""
         cells, totals = self._cells, self._cells.exact_sum()
-        hits, counts = self._among_best(self._share, totals)
+        hits = self._among_best(self._share, totals)
         rates = (hits / totals).astype(float)
         # The cut is estimated too, so the interval covers every cut that the data allow.
-        cuts = rate_interval(np.array(float(self._share)), cells.effective_sizes(pooled=True))
-        others = [self._among_best(Fraction(cut.item()), totals)[0] / totals for cut in cuts]
-        ends = [gap_interval(one.astype(float), self._sizes) for one in (rates, *others)]
-        measure = self._measure(
-            evaluate(cells.metric, hits, totals).item(),
+        cuts = rate_interval(np.array(float(self._share)), cells.pooled().effective_sizes())
+        others = [self._among_best(Fraction(cut.item()), totals) / totals for cut in cuts]
+        contrast = cells.metric.contrast
+        ends = [
+            contrast.interval(one.astype(float), rate_ends(one.astype(float), self._sizes))
+            for one in (rates, *others)
+        ]
+        return self._measure(
+            contrast.value(Estimates.of_sums(hits, totals)).item(),
             (min(low for low, _ in ends), max(high for _, high in ends)),
-            *(part[0] for part in (rates, *rate_interval(rates, self._sizes))),
+            break_down(cells, rates, rate_interval(rates, self._sizes), shares=True),
         )
-        [(stratum, groups)] = measure.breakdown.items()
-        groups = [replace(one, count=round(n)) for one, n in zip(groups, counts[0], strict=True)]
-        return replace(measure, breakdown={stratum: groups})
 
     def vef(self) -> Measure:
         """The gap in the mean quality of a group's own best rows."""
@@ -61,26 +66,25 @@ class Ranking:
             filled /= filled[-1]
             found.append((np.diff(np.minimum(filled, share)) * quality[rows]).sum() / share)
             shares_above.append(filled[np.searchsorted(-quality[rows], -levels)])
-        means, above = np.array(found), np.array(shares_above)
+        means, above = np.array([found]), np.array(shares_above)
 
-        def errors(z: float | None = None) -> list[Array]:
+        def ends(comparisons: int) -> tuple[Array, Array]:
             # The mean of the best is an integral of the share of rows above each level, so that
             # share's interval carries over. It needs no bell shape, and holds for tiny groups.
-            return [
+            down, up = (
                 np.abs(np.minimum(end, share) - np.minimum(above, share)) @ widths / share
-                for end in rate_interval(above, self._sizes.T, z)
-            ]
+                for end in rate_ends(above, self._sizes.T)(comparisons)
+            )
+            return means - down, means + up
 
-        pairs = len(means) * (len(means) - 1) // 2
-        joint_down, joint_up = errors(NormalDist().inv_cdf(1 - 0.025 / pairs))
-        down, up = errors()
-        interval = widest_gap(means, joint_down, joint_up, -1), widest_gap(means, up, down, 1)
+        contrast = self._cells.metric.contrast
         # To 12 places, so that 0.8 − 0.5 meets a limit of 0.3.
-        exact = Fraction(f"{np.ptp(means):.12f}")
-        return self._measure(exact, interval, means, means - down, means + up)
+        exact = Fraction(f"{contrast.value(Estimates(means, self._sizes)).item():.12f}")
+        breakdown = break_down(self._cells, means, ends(1), shares=False)
+        return self._measure(exact, contrast.interval(means, ends), breakdown)
 
-    def _among_best(self, share: Fraction, totals: Array) -> tuple[Array, Array]:
-        """Each group's weight and rows in the best `share`. Ties at the cut split what is left."""
+    def _among_best(self, share: Fraction, totals: Array) -> Array:
+        """Each group's weight in the best `share`. Ties at the cut split what is left."""
         cells, explanations = self._cells, self._explanations
         filled = np.cumsum(self._weights)
         cut = self._quality[np.searchsorted(filled, float(share) * filled[-1] * (1 - 1e-12))]
@@ -89,18 +93,28 @@ class Ranking:
         sure, sharing = cells.exact_sum(above), cells.exact_sum(tied)
         left = share * totals.sum() - sure.sum()
         each = min(max(left / sharing.sum(), 0), 1) if sharing.any() else 0
-        return sure + each * sharing, cells.count(above) + float(each) * cells.count(tied)
+        return np.asarray(sure + each * sharing)
 
-    def _measure(self, exact: Fraction, ends: tuple[float, float], *figures: Array) -> Measure:
+    def _measure(self, exact: Fraction, ends: tuple[float, float], breakdown: Breakdown) -> Measure:
         metric, grouping = self._cells.metric, self._cells.grouping
-        columns = (part.tolist() for part in (*figures, self._cells.rows[0]))
-        groups = [
-            GroupValue(name, value, low, high, None, rows)
-            for name, value, low, high, rows in zip(grouping.names, *columns, strict=True)
-        ]
         notes = [str(part) for part in grouping.left_out]
         if not self._quality.any():
             notes.append("masking what the explainer names changes no row's probability")
-        interval = min(max(ends[0], 0.0), float(exact)), max(ends[1], float(exact))
-        breakdown = {metric.strata[0]: groups}
+        interval = min(ends[0], float(exact)), max(ends[1], float(exact))
         return Measure(metric, grouping.attributes, exact, interval, breakdown, notes=tuple(notes))
+
+
+def measure_ref(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    return _ranked(Ranking.ref, evidence, evidence.cells(metric, attributes))
+
+
+def measure_vef(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    return _ranked(Ranking.vef, evidence, evidence.cells(metric, attributes))
+
+
+def _ranked(gap: Callable[[Ranking], Measure], evidence: Evidence, cells: Cells) -> Measure:
+    reason = why_unexplainable(evidence.classifier) or why_unmeasurable(cells, cells.exact_sum())
+    if reason:
+        notes = tuple(map(str, cells.grouping.left_out))
+        return Measure(cells.metric, cells.grouping.attributes, None, reason=reason, notes=notes)
+    return gap(Ranking(cells, evidence.explanations, evidence.explaining.best_share))

@@ -1,18 +1,30 @@
 """Zhao, Wang and Derr's overall score: utility, less both kinds of unfairness."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.evidence import Evidence
+from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.intervals import rate_interval
 from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.rates import measure_rate
 
-MEASURED_PARTS = ("accuracy", "spd", "equal_opportunity", "ref", "vef")
+_MEASURED_PARTS = {
+    "accuracy": measure_rate,
+    "spd": measure_rate,
+    "equal_opportunity": measure_rate,
+    "ref": measure_ref,
+    "vef": measure_vef,
+}
 UTILITY = ("auc", "f1", "accuracy")
 _TITLES = {"auc": "AUC", "f1": "F1"}
 
@@ -23,7 +35,28 @@ class Part(NamedTuple):
     high: float
 
 
-def overall_score(attributes: tuple[str, ...], parts: Mapping[str, Part]) -> Measure:
+def measure_score(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    names = tuple(one.name for one in attributes)
+    by_label = evidence.cells(METRICS["equalized_odds"], [])
+    parts: dict[str, Part] = {}
+    for name, measure in _MEASURED_PARTS.items():
+        part = measure(evidence, METRICS[name], attributes if METRICS[name].about_fairness else [])
+        if part.exact is None:
+            reason = f"it needs {part.metric.title}, and {part.reason}"
+            return Measure(metric, names, None, reason=reason)
+        parts[name] = Part(part.exact, *part.interval)
+    if not by_label.exact_sum().all():
+        return Measure(metric, names, None, reason="it needs AUC, and every label is favourable")
+    utility = {
+        "auc": auc(by_label, evidence.explanations.favorable_probability),
+        "f1": f1(by_label, evidence.outcomes.favored),
+    }
+    score = _add_up(metric, names, utility | parts)
+    left_out = evidence.cells(METRICS["equal_opportunity"], attributes).grouping.left_out
+    return replace(score, notes=(*score.notes, *map(str, left_out)))
+
+
+def _add_up(metric: Metric, attributes: tuple[str, ...], parts: Mapping[str, Part]) -> Measure:
     """The parts' errors are added in full, since they may all lean the same way."""
     exact, low, high = Fraction(0), 0.0, 0.0
     for name, part in parts.items():
@@ -36,7 +69,7 @@ def overall_score(attributes: tuple[str, ...], parts: Mapping[str, Part]) -> Mea
         for name, part in parts.items()
     )
     return Measure(
-        METRICS["overall_score"],
+        metric,
         attributes,
         exact,
         (min(low, float(exact)), max(high, float(exact))),
@@ -67,5 +100,5 @@ def f1(by_label: Cells, favored: Array) -> Part:
     rate = right / (by_label.exact_sum()[0, 0] + wrong)
     involved = (by_label.codes == 0) | ((by_label.codes == 1) & favored)
     cells = Cells(by_label.metric, by_label.grouping, involved - 1, by_label.weights)
-    low, high = rate_interval(np.array(float(rate)), cells.effective_sizes(pooled=True))
+    low, high = rate_interval(np.array(float(rate)), cells.effective_sizes()[0, 0])
     return Part(*(2 * one / (1 + one) for one in (rate, low.item(), high.item())))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.training.penalties import SoftDecisions, best_strength
+from pytest_fairgate.mitigation.training.penalties import SoftHits, best_strength
 from pytest_fairgate.mitigation.training.trainer import Batch, Trainer
 from pytest_fairgate.models.mitigated import Decider
 
@@ -25,7 +25,7 @@ class _Adversary:
     """A softmax regression of the group on the decision, for each stratum."""
 
     def __init__(self, trainer: Trainer) -> None:
-        problem, self._decisions = trainer.problem, SoftDecisions(trainer)
+        problem, self._decisions = trainer.problem, SoftHits(trainer)
         # It starts as the best guesser against the untouched network's decisions.
         totals = problem.cells.count(weights=problem.weights)
         hits = problem.cells.count(problem.outcomes.favored, problem.weights)

@@ -45,7 +45,7 @@ def fit_cfa(problem: Problem) -> Retrained:
         progress.advance()
         if is_near_constant(evaluation.outcomes.favorable_rate, problem.outcomes.favorable_rate):
             return -math.inf
-        return sum(one.value for one in scores)
+        return sum(one.figure for one in scores)
 
     training = CfaTraining(
         Problem(

@@ -10,26 +10,31 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.metrics import statistics
 from pytest_fairgate.mitigation.deciders.membership import Coin, draw
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.mitigation.training.retraining import Retraining
+from pytest_fairgate.mitigation.tuning import best_of
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.mitigated import Decider, Retrained
 
 _SLACK = 0.005  # how far a group's rate may be from the overall one
 _ROUNDS = 8
+_CONSTRAINTS: dict[tuple[statistics.Statistic, ...], str] = {
+    (statistics.SELECTION_RATE,): "DemographicParity",
+    (statistics.TRUE_POSITIVE_RATE,): "TruePositiveRateParity",
+    (statistics.FALSE_POSITIVE_RATE,): "FalsePositiveRateParity",
+    (statistics.TRUE_POSITIVE_RATE, statistics.FALSE_POSITIVE_RATE): "EqualizedOdds",
+    (statistics.ERROR_RATE,): "ErrorRateParity",
+}
 
 
 def fit_exponentiated_gradient(problem: Problem) -> Decider:
-    problem.require_two_classes()
     rows = problem.equally_weighted()
     oracle = _Oracle(problem, Retraining(problem), rows)
     from fairlearn import reductions
 
-    constraint = {
-        "equal_opportunity": reductions.TruePositiveRateParity,
-        "equalized_odds": reductions.EqualizedOdds,
-    }.get(problem.tuned_for.name, reductions.DemographicParity)
+    constraint = getattr(reductions, _CONSTRAINTS[problem.cells.metric.statistics])
     # 1/eps bounds the multipliers. At fairlearn's 100, the first refits are wildly overcorrected.
     reduction = reductions.ExponentiatedGradient(
         oracle, constraint(difference_bound=_SLACK), eps=0.2, max_iter=_ROUNDS
@@ -38,9 +43,21 @@ def fit_exponentiated_gradient(problem: Problem) -> Decider:
     reduction.fit(rows[:, None], labels, sensitive_features=problem.groups[rows])
     chances = reduction.weights_[reduction.weights_ > 1e-6]
     members = [_member(problem, reduction.predictors_[at]) for at in chances.index]
-    if len(members) == 1 and isinstance(members[0], Classifier):
-        return Retrained(members[0])
-    return Mixture(problem, members, chances.to_numpy())
+    alone = members[0] if len(members) == 1 else None
+    lottery = (
+        Retrained(alone)
+        if isinstance(alone, Classifier)
+        else Mixture(problem, members, chances.to_numpy())
+    )
+    if problem.cells.metric is problem.metric:
+        return lottery
+    # The metric is no constraint of fairlearn's, so it chooses among the refits on the way.
+    refits = [
+        Retrained(one.classifier) for one in reduction.predictors_ if isinstance(one, _Oracle)
+    ]
+    return best_of(
+        [lottery, *refits], lambda one: problem.merit([one.decide(rows) for rows in problem.frames])
+    )
 
 
 def _member(problem: Problem, predictor: Any) -> Classifier | int:

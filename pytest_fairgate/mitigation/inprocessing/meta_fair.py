@@ -14,7 +14,6 @@ import pandas as pd
 from scipy.stats import multivariate_normal
 
 from pytest_fairgate.data.columns import Array, is_numeric
-from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.mitigation.tuning import best_of
@@ -25,13 +24,6 @@ _SAMPLE = 2_000
 
 
 def fit_meta_fair(problem: Problem) -> Decider:
-    problem.require_model()
-    problem.require_two_classes()
-    if len(problem.grouping.names) != 2:
-        raise FairgateError(
-            f"It is defined for two groups, and there are {len(problem.grouping.names)}. Name one "
-            "attribute, and pool its values with privileged."
-        )
     summary = Summary(problem)
     frames = [summary(rows) for rows in problem.frames]
     return best_of(

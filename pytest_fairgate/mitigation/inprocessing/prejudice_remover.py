@@ -1,6 +1,7 @@
 """The prejudice remover (Kamishima and others, 2012), on the user's own network.
 
-The loss gains the mutual information between the decision and the group.
+The loss gains the mutual information between the group and what the metric counts: for parity,
+the decision.
 """
 
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 from torch import Tensor
 
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.training.penalties import SoftDecisions, best_strength
+from pytest_fairgate.mitigation.training.penalties import SoftHits, best_strength
 from pytest_fairgate.mitigation.training.trainer import Batch, Trainer
 from pytest_fairgate.models.mitigated import Decider
 
@@ -18,10 +19,10 @@ _TINY = 1e-6
 
 def fit_prejudice_remover(problem: Problem) -> Decider:
     trainer = Trainer(problem)
-    return best_strength(trainer, partial(_penalty, SoftDecisions(trainer)), _STRENGTHS)
+    return best_strength(trainer, partial(_penalty, SoftHits(trainer)), _STRENGTHS)
 
 
-def _penalty(decisions: SoftDecisions, batch: Batch) -> Tensor:
+def _penalty(decisions: SoftHits, batch: Batch) -> Tensor:
     return prejudice_index(*decisions(batch), (decisions.strata, decisions.groups))
 
 

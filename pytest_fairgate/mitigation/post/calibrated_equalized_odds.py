@@ -21,7 +21,6 @@ _COSTS = ("weighted", "fnr", "fpr")
 
 
 def fit_calibrated_equalized_odds(problem: Problem) -> Decider:
-    problem.require_both_labels()
     scorer = Scorer(problem)
     scores = scorer(problem.rows).scores
     if not scorer.graded or scores.min() < -1e-6 or scores.max() > 1 + 1e-6:

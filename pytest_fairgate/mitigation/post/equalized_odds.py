@@ -22,7 +22,6 @@ class _GivenScores(BaseEstimator):  # type: ignore[misc]
 
 
 def fit_equalized_odds(problem: Problem) -> Decider:
-    problem.require_both_labels()
     scorer, rows = Scorer(problem), problem.equally_weighted()
     scores = scorer.rounded(scorer(problem.rows).scores)
     optimiser = ThresholdOptimizer(

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.metrics.estimates import quotient
+from pytest_fairgate.metrics.statistics import FAVORED
 from pytest_fairgate.mitigation.deciders.cuts import ALWAYS, NEVER, UNCHANGED, Lottery, best_cuts
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
@@ -15,7 +17,9 @@ _WIDE_TIE = 0.02  # a block of equal scores with this share of a group is split 
 
 
 def fit_group_thresholds(problem: Problem) -> Decider:
-    return best_cuts(problem, _candidates(problem))
+    # A rate of favourable decisions rises as the cut falls, so a cut can be found for any value.
+    rises = problem.cells.metric.rates[0].hit is FAVORED
+    return best_cuts(problem, _candidates(problem) if rises else _searched(problem))
 
 
 def _candidates(problem: Problem) -> Iterator[list[Lottery]]:
@@ -31,6 +35,27 @@ def _candidates(problem: Problem) -> Iterator[list[Lottery]]:
         near = np.linspace(-0.5, 0.5, 21) * min(today, 1 - today) + today
         for rate in (*near, *_RATES):
             yield [ladder.cut_for(rate) for ladder in ladders]
+
+
+def _searched(problem: Problem) -> Iterator[list[Lottery]]:
+    """For each of some rates, every group's cut that best trades its distance against accuracy."""
+    scorer, cells, weights = Scorer(problem), problem.cells, problem.weights
+    scored = scorer(problem.rows)
+    scores = scorer.rounded(scored.scores)
+    levels = np.unique(scores)
+    between = np.append((levels[1:] + levels[:-1]) / 2, NEVER)
+    steps = np.searchsorted(levels, np.quantile(scores, _RATES, method="lower"))
+    cuts = np.r_[UNCHANGED, np.unique(between[steps]), ALWAYS]
+    rates, right = np.empty((2, len(cuts), len(problem.grouping.names)))
+    for at, cut in enumerate(cuts):
+        facts = problem.facts(scorer.decide(scored, np.full(len(scores), cut)))
+        among, hit = cells.select(facts)
+        rates[at] = quotient(among.count(hit, weights), among.count(weights=weights))[0]
+        right[at] = cells.count(facts.right, weights)[0] / weights.sum()
+    yield [[(cut, 1)] for cut in cuts[right.argmax(axis=0)]]
+    for rate in np.nanquantile(rates, _RATES):
+        worth = np.nan_to_num(right - np.abs(rates - rate), nan=-np.inf)
+        yield [[(cut, 1)] for cut in cuts[worth.argmax(axis=0)]]
 
 
 class _Ladder:

@@ -6,7 +6,6 @@ decision and favoured groups the other. For two groups that is aif360's `RejectO
 
 import numpy as np
 
-from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.mitigation.deciders.cuts import best_cuts
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
@@ -15,11 +14,6 @@ from pytest_fairgate.models.mitigated import Decider
 
 def fit_reject_option(problem: Problem) -> Decider:
     scorer = Scorer(problem)
-    if not scorer.graded:
-        raise FairgateError(
-            "It needs scores to tell which decisions are unsure, and there are only decisions. "
-            "Use group-thresholds or equalized-odds."
-        )
     hits = problem.cells.count(problem.outcomes.favored, problem.weights)[0]
     totals = problem.cells.count(weights=problem.weights)[0]
     rates = hits / np.where(totals > 0, totals, np.nan)

@@ -21,8 +21,7 @@ _RANKS = (np.arange(256) + 0.5) / 256
 
 
 def fit_disparate_impact_remover(problem: Problem) -> Decider:
-    problem.require_model()
-    if problem.tuned_for.name != "cds":
+    if not problem.metric.needs_counterfactuals:
         return _retrained(problem, Repair(problem))
     # A repair depends on the group, which CDS counts against it; hiding the columns does not.
     return best_of(

@@ -1,7 +1,8 @@
-"""What the methods that add a term to the loss share: soft decisions, and a search for strength."""
+"""What the methods that add a term to the loss share: soft hits, and a search for strength."""
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -13,10 +14,11 @@ from pytest_fairgate.models.torch.logits import threshold_logit
 
 # Equal mean probabilities are not equal decisions, so penalties see sharpened probabilities.
 _SHARPNESS = 3
+_TINY = 1e-4
 
 
-class SoftDecisions:
-    """A smooth stand-in for whether each row of a batch gets the favourable decision."""
+class SoftHits:
+    """A smooth stand-in for whether each row of a batch is a hit of the metric's rate."""
 
     def __init__(self, trainer: Trainer) -> None:
         problem = trainer.problem
@@ -25,13 +27,24 @@ class SoftDecisions:
         self.strata, self.groups = problem.cells.shape
         cut = threshold_logit(trainer.classifier.threshold)
         self._cut = cut if problem.favorable_classes[-1] else -cut
+        rate = problem.cells.metric.rates[0]
+        if not rate.reads_favorable:  # only with two classes is the class known from its side
+            problem.require_two_classes()
+        # Each row's part in both sums if it is refused, and if it is favoured; (2, 2, rows).
+        parts = []
+        for decision in (problem.favorable_classes.argmin(), problem.favorable_classes.argmax()):
+            cells, hit = problem.cells.select(problem.facts(np.full(len(problem.rows), decision)))
+            parts.append([hit & (cells.codes >= 0), cells.codes >= 0])
+        self._parts = trainer.weights.new_tensor(np.array(parts))
 
     def __call__(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """For the rows that the metric counts: the soft decision, the cell and the weight."""
+        """For the rows that the metric counts: the soft hit, the cell and the weight."""
         sides = [batch.logits[:, side].amax(dim=1) for side in (self._favorable, ~self._favorable)]
         soft = torch.sigmoid(_SHARPNESS * (sides[0] - sides[1] - self._cut))
-        cells = self._cells[batch.rows]
-        return soft, cells.clamp(min=0), batch.weights * (cells >= 0)
+        refused, favored = self._parts[:, :, batch.rows]
+        hits, counted = refused + soft * (favored - refused)
+        cells = self._cells[batch.rows].clamp(min=0)
+        return hits / counted.clamp(min=_TINY), cells, batch.weights * counted
 
 
 def best_strength(

@@ -1,0 +1,69 @@
+"""The groups behind a measure: each one's value, interval and counts."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.statistics import Statistic
+
+
+@dataclass(frozen=True)
+class GroupValue:
+    """One group's value. For a rate, `count` over `rows` is that value.
+
+    Attributes:
+        count: The rate times `rows`. Weights, or rows that share a place, can make it a fraction.
+            None where the value is a mean and no share of rows.
+        rows: How many rows the value is taken over, whatever their weights.
+        weight: The total weight of those rows; None if the audit has no weights.
+    """
+
+    group: Hashable
+    value: float
+    low: float
+    high: float
+    count: float | None
+    rows: int
+    weight: float | None
+
+
+Breakdown = dict[Statistic, list[GroupValue]]
+
+
+def break_down(
+    cells: Cells, values: Array, ends: tuple[Array, Array], *, shares: bool
+) -> Breakdown:
+    """`values` has one for each of `cells`; `shares` says whether they are shares of its rows."""
+    absent = np.full(cells.shape, None)
+    counts = np.nan_to_num(values * cells.rows).round(6)
+    if cells.weights is None and (counts % 1 == 0).all():
+        counts = counts.astype(int)
+    weights = absent if cells.weights is None else cells.count(weights=cells.weights)
+    figures = values, *ends, counts if shares else absent, cells.rows, weights
+    names = cells.grouping.names
+    return {
+        statistic: list(map(GroupValue, names, *(part[at].tolist() for part in figures)))
+        for at, statistic in enumerate(cells.metric.statistics)
+    }
+
+
+def as_table(breakdown: Breakdown, attributes: tuple[str, ...]) -> pd.DataFrame:
+    """A row per group, and a few columns per statistic."""
+    columns: dict[str, list[Any]] = {}
+    names: list[Hashable] = []
+    for statistic, values in breakdown.items():
+        prefix = statistic.column.removesuffix("rate") if len(breakdown) > 1 else ""
+        names = [value.group for value in values]
+        columns[statistic.column] = [value.value for value in values]
+        weighted = ["weight"] if any(value.weight is not None for value in values) else []
+        for part in ("low", "high", "count", "rows", *weighted):
+            columns[prefix + part] = [getattr(value, part) for value in values]
+    index = pd.Index(names, tupleize_cols=len(attributes) > 1)
+    if names and attributes:
+        index.names = list(attributes)
+    return pd.DataFrame(columns, index=index)

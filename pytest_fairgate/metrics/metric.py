@@ -1,0 +1,93 @@
+"""A metric: statistics and a contrast put together, and what follows from those."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from pytest_fairgate.metrics.contrasts import Contrast
+from pytest_fairgate.metrics.statistics import Event, Explained, FlipRate, Rate, Statistic
+
+if TYPE_CHECKING:
+    from pytest_fairgate.data.columns import Array
+
+Value = TypeVar("Value", float, "Array")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One entry of the catalogue. Other code asks it for a trait, and never for its name.
+
+    Attributes:
+        statistics: Of one kind. Several rates share their `hit`, among rows that do not overlap.
+        scope: What a limit on it is checked on, given an audit's protected attributes.
+        bounds: The least and the greatest limit that makes sense; the greatest may be infinite.
+        sees_rare_favor: Whether it can still fail when few rows get the favourable decision.
+    """
+
+    name: str
+    title: str
+    sentence: str
+    statistics: tuple[Statistic, ...]
+    contrast: Contrast
+    higher_is_better: bool = False
+    scope: Literal["each", "joint", "each and joint", "whole"] = "each"
+    bounds: tuple[float, float] = (0, 1)
+    sees_rare_favor: bool = False
+
+    @property
+    def limit_key(self) -> str:
+        return f"{'min' if self.higher_is_better else 'max'}_{self.name}"
+
+    @property
+    def rates(self) -> tuple[Rate, ...]:
+        """Its statistics if they are rates, else nothing."""
+        return tuple(one for one in self.statistics if isinstance(one, Rate))
+
+    @property
+    def decided_among(self) -> Event | None:
+        """The event that picks the rows of its rate, if the decision has a say in that."""
+        picks = (rate.among for rate in self.rates if rate.among and rate.among.reads_decision)
+        return next(picks, None)
+
+    @property
+    def compares_groups(self) -> bool:
+        return self.contrast.compares_groups
+
+    @property
+    def marks_lowest(self) -> bool:
+        """Whether the group with the lowest value may be shown as the worst served."""
+        return self.compares_groups and all(one.lowest_is_worst for one in self.statistics)
+
+    @property
+    def about_fairness(self) -> bool:
+        """Whether it depends on the protected attributes."""
+        return self.scope != "whole"
+
+    @property
+    def profiled(self) -> bool:
+        """Whether a causal profile can explain it, and decisions alone can be tuned for it."""
+        return self.about_fairness and bool(self.rates)
+
+    @property
+    def counts_labels(self) -> bool:
+        """Whether only rows with a label can be counted."""
+        return any(event.reads_label for one in self.statistics for event in one.events)
+
+    @property
+    def needs_counterfactuals(self) -> bool:
+        return any(isinstance(one, FlipRate) for one in self.statistics)
+
+    @property
+    def needs_explanations(self) -> bool:
+        return any(isinstance(one, Explained) for one in self.statistics)
+
+    def is_like(self, other: "Metric") -> bool:
+        """Whether both give the same value for the same attributes, as SPD and GDS do."""
+        return (self.statistics, self.contrast) == (other.statistics, other.contrast)
+
+    def unfairness(self, value: Value) -> Value:
+        """A value of this metric, turned so that higher is always worse."""
+        return 1 - value if self.higher_is_better else value
+
+    @property
+    def formula(self) -> str:
+        return "gap" if self.compares_groups else "share"

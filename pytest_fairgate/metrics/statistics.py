@@ -1,0 +1,108 @@
+"""Statistics: what is estimated for each group. These only declare, and import nothing heavy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_fairgate.data.columns import Array
+    from pytest_fairgate.metrics.facts import Facts
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that is true of some rows. `phrase` completes 'a row has ...'."""
+
+    phrase: str
+    holds: Callable[["Facts"], "Array"]
+    reads_decision: bool = False
+    reads_label: bool = False
+
+
+FAVORED = Event("a favourable decision", lambda rows: rows.favored, reads_decision=True)
+DESERVING = Event("a favourable label", lambda rows: rows.deserving, reads_label=True)
+UNDESERVING = Event("an unfavourable label", lambda rows: ~rows.deserving, reads_label=True)
+RIGHT = Event("the right decision", lambda rows: rows.right, reads_decision=True, reads_label=True)
+WRONG = Event("a wrong decision", lambda rows: ~rows.right, reads_decision=True, reads_label=True)
+FLIPPED = Event("a decision that flips", lambda rows: rows.flipped, reads_decision=True)
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """One estimate per group. Each subclass is a kind, which `evaluation.py` knows how to measure.
+
+    Attributes:
+        column: Its name in `Measure.groups`.
+        meaning: What follows a group's value in a message: '6.1% favourable'.
+        lowest_is_worst: Whether the group with the lowest value is the worst served.
+    """
+
+    column: str
+    meaning: str
+    lowest_is_worst: bool = True
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """The events that it counts."""
+        return ()
+
+    @property
+    def reads_favorable(self) -> bool:
+        """Whether it sees a decision only as favourable or not, whatever its class."""
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate(Statistic):
+    """The weight of the rows that are a `hit`, over that of all rows, `among` some of a group's.
+
+    Both sums add up over any split of the rows, so a rate can be profiled and tuned for.
+    """
+
+    hit: Event
+    among: Event | None = None
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        return (self.hit,) if self.among is None else (self.hit, self.among)
+
+    @property
+    def reads_favorable(self) -> bool:
+        return FAVORED in self.events
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlipRate(Rate):
+    """A rate that needs each row's counterfactuals to be decided too."""
+
+    hit: Event = FLIPPED
+
+
+class Explained(Statistic):
+    """A statistic that needs each row's explanation."""
+
+
+class BestExplainedShare(Explained):
+    """The share of a group whose explanations are among the best of everyone's."""
+
+
+class BestExplainedQuality(Explained):
+    """The mean quality of a group's own best explanations."""
+
+
+class OverallScore(Explained):
+    """A sum of other metrics, which has no value per group."""
+
+
+SELECTION_RATE = Rate("rate", "favourable", hit=FAVORED)
+TRUE_POSITIVE_RATE = Rate("true_positive_rate", "true positives", hit=FAVORED, among=DESERVING)
+FALSE_POSITIVE_RATE = Rate("false_positive_rate", "false positives", hit=FAVORED, among=UNDESERVING)
+PRECISION = Rate(
+    "rate", "of favourable decisions right", lowest_is_worst=False, hit=DESERVING, among=FAVORED
+)
+ERROR_RATE = Rate("rate", "wrong", lowest_is_worst=False, hit=WRONG)
+ACCURACY = Rate("rate", "correct", hit=RIGHT)
+FLIP_RATE = FlipRate("rate", "changed", lowest_is_worst=False)
+BEST_EXPLAINED_SHARE = BestExplainedShare("rate", "among the best explained")
+BEST_EXPLAINED_QUALITY = BestExplainedQuality("quality", "mean quality of its best explanations")
+OVERALL_SCORE = OverallScore("score", "overall score")
