@@ -25,8 +25,8 @@ def unfairness(metric, rows, decided):
 
 
 def case(classes):
-    rows = people(150, groups=3)
-    torch.manual_seed(1)
+    rows = people(150).assign(g=np.arange(150) // 50)
+    torch.manual_seed(2)
     model = balanced(nn.Sequential(nn.Linear(4, 6), nn.ReLU(), nn.Linear(6, classes)), rows)
     random = np.random.default_rng(0)
     noisy = np.where(

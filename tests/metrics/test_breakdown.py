@@ -12,7 +12,7 @@ def test_with_weights_count_over_rows_is_the_rate(metric):
     p, y = random.integers(0, 2, (2, 60))
     audit, plain = recorded("abc" * 20, p, y, random.random(60)), recorded("abc" * 20, p, y)
     groups = audit.measure(metric).groups
-    np.testing.assert_allclose(groups["count"] / groups["rows"], groups["rate"], atol=1e-6)
+    np.testing.assert_allclose(groups["count"] / groups["rows"], groups.iloc[:, 0], atol=1e-6)
     assert groups["rows"].equals(plain.measure(metric).groups["rows"])
 
 
