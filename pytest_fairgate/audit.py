@@ -367,4 +367,6 @@ def _dataset(data: Any, settings: Settings, read_by_model: Sequence[str]) -> Dat
         missing=settings.missing,
         min_group_size=settings.min_group_size,
         other_columns=read_by_model,
+        prediction=settings.prediction,
+        named_classes=(*settings.favorable, *(settings.classes or ())),
     )

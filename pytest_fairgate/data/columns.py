@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
+
 Array: TypeAlias = NDArray[Any]
 Column: TypeAlias = "pd.Series[Any]"
 
@@ -71,8 +73,19 @@ def stray_text(rows: Any) -> str:
         if pd.api.types.is_string_dtype(column):
             strays = column[pd.to_numeric(column, errors="coerce").isna()].dropna()
             if 0 < len(strays) < column.count() / 2:
-                sentences.append(f" {name!r} is text because of cells such as {strays.iloc[0]!r}.")
+                sentences.append(f" {name!r} is text because of {_cell_among(column, strays)}.")
     return "".join(sentences)
+
+
+def _cell_among(column: Column, strays: Column) -> str:
+    """Words for one of `strays` that give away nothing about a person."""
+    counts = strays.value_counts()
+    if counts.iloc[0] >= FEWEST_ROWS_TO_NAME:
+        return f"cells such as {counts.index[0]!r}"
+    # An unnamed index of integers numbers the table's rows; any other may identify a person.
+    numbered = column.index.name is None and column.index.dtype.kind == "i"
+    row = strays.index[0] if numbered else column.isin(strays).argmax()
+    return f"cells such as the one in row {row}, counting from 0"
 
 
 def with_values(rows: pd.DataFrame, values: Mapping[str, Column]) -> pd.DataFrame:

@@ -13,11 +13,19 @@ from pytest_fairgate.data.columns import Array, distinct
 from pytest_fairgate.data.groups import Grouping, intersect
 from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.tables import Table, open_table
+from pytest_fairgate.data.tables.outcomes import with_outcomes
 from pytest_fairgate.errors import FairgateError, counted, require_known, unknown
 
 
 class Dataset:
-    """Rows with their protected attributes, labels and weights, and the rules for leaving out."""
+    """Rows with their protected attributes, labels and weights, and the rules for leaving out.
+
+    Args:
+        other_columns: Further columns that the audit names, such as its features.
+        prediction: The column of recorded decisions. Like the label it holds outcomes, so a word
+            such as NA in a text file is a missing value there.
+        named_classes: The classes that the user has named, which are never taken for missing.
+    """
 
     table: Table
     protected: list[Protected]
@@ -27,6 +35,8 @@ class Dataset:
     weights: Array | None
     missing: str
     min_group_size: int
+    _named_columns: Sequence[str]
+    _named_classes: Sequence[Any]
 
     def __init__(
         self,
@@ -38,14 +48,21 @@ class Dataset:
         missing: str = "group",
         min_group_size: int = 0,
         other_columns: Sequence[str] = (),
+        prediction: str | None = None,
+        named_classes: Sequence[Any] = (),
     ) -> None:
         require_known("value of missing", missing, ["group", "drop"])
         if not isinstance(min_group_size, Integral) or min_group_size < 0:
             raise FairgateError(f"min_group_size must be a count of rows, not {min_group_size!r}.")
         named: list[str] = [column for attribute in protected for column in attribute.columns]
-        named += [column for column in (label, weight, *other_columns) if column is not None]
+        named += [column for column in (label, weight, prediction) if column is not None]
+        named += other_columns
         self.table = open_table(source, named)
         self.require_columns(named)
+        for column in {label, prediction}:
+            if column is not None:
+                self.table = with_outcomes(self.table, column, named_classes)
+        self._named_columns, self._named_classes = named, named_classes
         self.protected = list(protected)
         self.label, self.weight = label, weight
         self.missing, self.min_group_size = missing, min_group_size
@@ -61,12 +78,13 @@ class Dataset:
     def with_rows(self, source: Any) -> "Dataset":
         """Other rows, such as training data, with the same roles."""
         return Dataset(
-            source,
+            open_table(source, self._named_columns),
             self.protected,
             label=self.label,
             weight=self.weight,
             missing=self.missing,
             min_group_size=self.min_group_size,
+            named_classes=self._named_classes,
         )
 
     def require_columns(self, names: Sequence[str]) -> None:
@@ -110,6 +128,8 @@ class Dataset:
             raise FairgateError(
                 f"The label {self.label!r} is missing in {counted(int(unlabelled.sum()), 'row')}. "
                 "Fill it in, or pass missing='drop' to leave them out of the metrics that need it."
+                + " If a word such as None or NA is a class, list it in classes."
+                * self.table.from_text
             )
         return grouping.without(unlabelled, f"{self.label} is missing")
 

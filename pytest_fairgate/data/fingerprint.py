@@ -19,7 +19,7 @@ def table_digest(table: Table, columns: Sequence[str]) -> str:
     digests = _known.setdefault(table, {})
     if names not in digests:
         total = 0
-        for _, rows in table.chunks(names):
+        for rows in table.unconverted_chunks(names):
             mixed = np.zeros(len(rows), dtype=np.uint64)
             for name in names:
                 mixed = pd.util.hash_array(mixed + _cell_hashes(rows[name]))

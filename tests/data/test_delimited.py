@@ -58,7 +58,9 @@ def test_gives_the_clean_files_rows(tmp_path, variant):
 @pytest.mark.parametrize("model", [lambda rows: rows.years > 3, linear([[1]])])
 def test_a_stray_cell_among_numbers_is_named(tmp_path, model):
     rows = read(tmp_path, CLEAN.replace("-4", "#DIV/0!"))
-    with pytest.raises(FairgateError, match="'years' is text because of cells such as '#DIV/0!'"):
+    with pytest.raises(
+        FairgateError, match="'years' is text because of cells such as the one in row 1,"
+    ):
         audit_of(model, rows, protected="sex", features=["years"]).spd()
 
 
@@ -76,12 +78,13 @@ def test_a_doubtful_number_follows_the_rest_of_the_file(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("sex;pay\nF;1,200\n", "'1,200' in column 'pay' could have"),
-        ("sex;pay\nF;1.200\n", "'1.200' in column 'pay' could have"),
+        ("sex;pay\nF;1,200\n", "line 2, column 'pay' could have"),
+        ("sex;pay\nF;1.200\n", "line 2, column 'pay' could have"),
         (CLEAN.replace("1200.5", "1200,5"), "line 2 has 5 cells"),
         (CLEAN + "Male,3", "line 5 has 2 cells"),
         (CLEAN + "Total: 3 rows\n", "line 5 has 1 cell"),
         (CLEAN + "Total,1200.625,9,\n", "last row holds totals"),
+        (CLEAN.replace("Female", ",(EUR),-,\nFemale"), "holds units"),
         (CLEAN.replace("years", "pay"), "two columns are named 'pay'"),
         (CLEAN.replace("Male", '"Male'), "Cannot read"),
         (CLEAN.replace("Male", "Mâle").encode("cp1252"), "not UTF-8"),

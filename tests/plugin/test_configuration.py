@@ -200,7 +200,7 @@ def test_bad_configuration_stops_the_run(project, right, wrong, message):
 @pytest.mark.parametrize(
     ("right", "wrong", "message"),
     [
-        ('"sex"', '"Sex"', "Unknown column 'Sex'. Did you mean 'sex'?"),
+        ('"sex"', '"sexe"', "Unknown column 'sexe'. Did you mean 'sex'?"),
         ("load_model", "load_modle", "Did you mean 'load_model'?"),
         ("loans:load_model", "lons:load_model", "Cannot import 'lons:load_model'"),
         ("loans:applicants", "gone.csv", "There is no data file at"),
