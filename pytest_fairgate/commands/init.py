@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 from pytest_fairgate.commands.shared import configured_gatekeeper, safe
 from pytest_fairgate.errors import FairgateError
@@ -18,10 +19,12 @@ _INIT_FLAGS = {
     "classes": "--classes FIRST SECOND",
     "cuts": "--protected NAME=CUT,CUT",
 }
+_FOR_MODELS = ("trusted", "architecture", "transform", "features")
 
 
 def run(options: argparse.Namespace) -> None:
-    from pytest_fairgate.gate.scaffold import add_audit
+    from pytest_fairgate.gate.scaffold.adding import add_audit
+    from pytest_fairgate.gate.scaffold.writing import toml_value
     from pytest_fairgate.report.build.checks import Recorder
 
     given = {key: value for key, value in vars(options).items() if value is not None}
@@ -30,10 +33,9 @@ def run(options: argparse.Namespace) -> None:
     try:
         made = add_audit(load_config(Path.cwd() / "pyproject.toml"), name, given)
     except FairgateError as error:
-        # The causes are worded for configuration and Python, where these have no dashes.
-        flags = [flag for key, flag in _INIT_FLAGS.items() if re.search(rf"\b{key}\b", str(error))]
-        hint = f"\nWith this command, write: {', '.join(flags)}" if flags else ""
-        raise FairgateError(f"{error}{hint}") from error
+        # A note is a table to add by hand. It stays last, so that it can be copied.
+        parts = [f"{error}{_flags_for(str(error), given)}", *getattr(error, "__notes__", [])]
+        raise FairgateError("\n".join(parts)) from error
     print(safe(f"Added to {made.config.path}:\n\n{made.toml}"))
     findings, recorder, gatekeeper = no_findings(), Recorder(), configured_gatekeeper(made.config)
     for check in made.config.audits[name].checks:
@@ -45,4 +47,20 @@ def run(options: argparse.Namespace) -> None:
     print(safe(rule_text(next(iter(findings["audits"].values())))))
     if made.audit.dataset.label is None:
         print("\nNo label was found. With --label, accuracy and error rates can be gated too.")
+    for attribute, reason in made.without_cds.items():
+        print(safe(f"\nCDS by {attribute} is not gated, because {reason}."))
+    if made.unprotected:
+        print("\nThese columns look protected and are NOT gated. To gate one, add it to protected:")
+    for one in made.unprotected:
+        print(safe(f"  # {one.name} {one.advice}" if one.advice else f"  {toml_value(one.entry)},"))
     print("\nThe limits and any cuts are starting points: set your own, then run pytest.")
+
+
+def _flags_for(cause: str, given: dict[str, Any]) -> str:
+    """Most causes are worded for configuration and Python, where options have no dashes."""
+    flags = [
+        flag
+        for key, flag in _INIT_FLAGS.items()
+        if re.search(rf"(?<!-)\b{key}\b", cause) and ("model" in given or key not in _FOR_MODELS)
+    ]
+    return f"\nWith this command, write: {', '.join(flags)}" if flags else ""
