@@ -2,8 +2,10 @@
 
 import copy
 import html
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -22,8 +24,10 @@ from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.models.adapters.registry import adapt
-from pytest_fairgate.models.assembly import classifier_for, recorded_classifier
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.features import classifier_for, recorded_classifier
+from pytest_fairgate.models.files.loading import load_model
+from pytest_fairgate.models.identity import Identity
 from pytest_fairgate.privacy import hiding_rows
 from pytest_fairgate.settings import Settings, read_settings
 
@@ -46,7 +50,7 @@ class Audit(MetricMethods):
         label: The column of true outcomes.
         features: The columns that the model reads, in order.
         transform: Turns the feature columns into the model's input.
-        output: "logits", "probabilities" or "labels", where that cannot be worked out.
+        output: "logits", "probabilities", "scores" or "labels", where that cannot be worked out.
         train: The rows that mitigation learns from; not read until then.
         fit: The project's own training, `fit(model_copy, rows, weights, seed) -> model`.
         explainer: "occlusion", "hsic-lasso", or a function that gives importances.
@@ -93,16 +97,10 @@ class Audit(MetricMethods):
     ) -> None:
         settings = _settings_among(locals())
         dataset = _dataset(data, settings, settings.features or ())
-        classifier = classifier_for(
-            model,
-            dataset,
-            settings.features,
-            settings.transform,
-            settings.output,
-            settings.classes,
-            settings.threshold,
-        )
-        self._set_up(settings, dataset, classifier)
+        model = load_model(model) if isinstance(model, str | os.PathLike) else model
+        # The adapter may convert the model, and then it is the result that is watched for changes.
+        model = adapt(model).original
+        self._set_up(settings, dataset, partial(classifier_for, model, dataset, settings))
 
     @classmethod
     @hiding_rows
@@ -141,19 +139,22 @@ class Audit(MetricMethods):
             FairgateError: An argument is wrong, the table cannot be read, or it lacks a column.
         """
         settings = _settings_among(locals())
-        classifier = recorded_classifier(prediction, score, settings.classes, settings.threshold)
+        build = partial(recorded_classifier, settings)
         audit = cls.__new__(cls)
-        audit._set_up(settings, _dataset(data, settings, classifier.features), classifier)
+        audit._set_up(settings, _dataset(data, settings, build().features), build)
         return audit
 
-    def _set_up(self, settings: Settings, dataset: Dataset, classifier: Classifier) -> None:
-        self.settings, self.dataset, self.classifier = settings, dataset, classifier
+    def _set_up(
+        self, settings: Settings, dataset: Dataset, build: Callable[[], Classifier]
+    ) -> None:
+        self.settings, self.dataset = settings, dataset
+        self._build, self.classifier = build, build()
         self.favorable, self.name = list(settings.favorable), settings.name
         self.decide, self.allow_constant = settings.decide, settings.allow_constant
         self.explaining = Explaining(settings.explainer, settings.top_k, settings.top_ratio)
         self.train, self.fit = settings.train, settings.fit
         self._evaluation: Evaluation | None = None
-        self._model_state: object = None
+        self.identity = Identity()  # of the model and its transform, when they were last measured
         self._profiles: dict[object, Profile] = {}
 
     @property
@@ -173,9 +174,11 @@ class Audit(MetricMethods):
 
     @property
     def evaluation(self) -> Evaluation:
-        """The model's decisions and measures, made afresh if it has been trained since."""
-        state = self.classifier.model.state()
-        if self._evaluation is None or state != self._model_state:
+        """The model's decisions and measures, made afresh if it has changed since."""
+        if self._evaluation is None or not self.identity.is_current():
+            self._evaluation, self._profiles = None, {}
+            self.classifier = self._build()  # training can change its columns and classes too
+            identity = Identity(self.model, *self.classifier.transforms)
             self._evaluation = Evaluation(
                 self.dataset,
                 self.classifier,
@@ -183,7 +186,7 @@ class Audit(MetricMethods):
                 allow_constant=self.allow_constant,
                 explaining=self.explaining,
             )
-            self._model_state, self._profiles = state, {}
+            self.identity = identity.after_running()
         return self._evaluation
 
     @hiding_rows
@@ -261,8 +264,8 @@ class Audit(MetricMethods):
         Raises:
             FairgateError: A feature is missing from `rows`, or the model fails on them.
         """
-        _ = self.evaluation  # what the outputs mean is settled on the audit's own rows
-        return self.classifier.predict(open_table(rows, self.features))
+        classifier = self.evaluation.classifier  # as it was settled on the audit's own rows
+        return classifier.predict(open_table(rows, self.features))
 
     @hiding_rows
     def mitigate(
@@ -332,9 +335,9 @@ class Audit(MetricMethods):
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
         audit = copy.copy(self)
-        audit.classifier = Classifier(
-            adapt(model), model.decider.features, recorded=self.classifier.recorded
-        )
+        recorded = self.classifier.recorded
+        audit._build = partial(Classifier, adapt(model), model.decider.features, recorded=recorded)
+        audit.classifier = audit._build()
         audit.train = self.train if train is None else train
         audit.settings = msgspec.structs.replace(self.settings, train=audit.train)
         audit._evaluation, audit._profiles = None, {}

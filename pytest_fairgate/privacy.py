@@ -7,23 +7,20 @@ import os
 import re
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from pytest_fairgate.errors import FairgateError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SHOW_ROWS = "FAIRGATE_SHOW_ROWS"
 # A value that this many rows share is a category, and says nothing about one person.
 FEWEST_ROWS_TO_NAME = 10
 
 _HIDDEN = "…"
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = r"\d+(?:[.,]\d+)*(?:e[+-]?\d+)?"
 _SIZE = r"(?:features?|columns?|samples?|rows?|dimensions?|inputs?|seconds?|s)\b"
 _SHAPES = r"\b(?:float|int|uint)\d+\b|\b\d+x\d+\b|\b[12]D\b"
@@ -67,7 +64,7 @@ def hiding_rows(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 
 @contextmanager
-def blaming(culprit: str, rows: "pd.DataFrame", advice: Callable[[], str]) -> Iterator[None]:
+def blaming(culprit: str, rows: Any, advice: Callable[[], str]) -> Iterator[None]:
     """Report a failure of the user's code, which was working on `rows`, without their values."""
     try:
         yield
@@ -93,13 +90,10 @@ def _place(error: BaseException) -> str:
     return f" in {own[-1].name}, at {own[-1].filename}:{own[-1].lineno}" if own else ""
 
 
-def _without_values(message: str, rows: "pd.DataFrame") -> str:
+def _without_values(message: str, rows: Any) -> str:
     """`message` less every word that a cell holds, and every number that is not a size."""
-    names = _words(rows.columns)
-    text = (column for _, column in rows.items() if column.dtype.kind not in "biufmM")
-    cells = (
-        " " + " ".join(_words(cell for column in text for cell in column.dropna()) - names) + " "
-    )
+    names = _words(getattr(rows, "columns", ()))
+    cells = f" {' '.join(_words(_text_in(rows)) - names)} "
 
     def shown(token: re.Match[str]) -> str:
         word = token[0].casefold()
@@ -113,9 +107,19 @@ def _without_values(message: str, rows: "pd.DataFrame") -> str:
         )
 
     message = message[:_MOST_CHARACTERS] + ("..." if len(message) > _MOST_CHARACTERS else "")
-    # Digits within a word are split off above, so a cell's letters are looked up without them too.
-    cells += re.sub(r"\d+", " ", cells)
     return re.sub(f"{_HIDDEN}+", _HIDDEN, _TOKEN.sub(shown, message))
+
+
+def _text_in(value: Any) -> Iterable[object]:
+    """The cells of a table, an array or any nest of those, leaving out plain numbers."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, Mapping) or hasattr(value, "iterrows"):
+        value = [part for _, part in value.items()]
+    if isinstance(value, list | tuple):
+        return [cell for part in value for cell in _text_in(part)]
+    is_text = getattr(getattr(value, "dtype", None), "kind", "f") in "OSUT"
+    return value.tolist() if is_text else []
 
 
 def _words(values: Iterable[object]) -> set[str]:

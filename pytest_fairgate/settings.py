@@ -100,7 +100,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     features: Annotated[tuple[Any, ...] | None, _FEATURES] = None
     transform: Annotated[Any, _OBJECT] = None
     output: Annotated[
-        Literal["logits", "probabilities", "labels"] | None, Option("model", reported=False)
+        Literal["logits", "probabilities", "scores", "labels"] | None,
+        Option("model", reported=False),
     ] = None
     train: Annotated[Any, _OBJECT] = None
     fit: Annotated[

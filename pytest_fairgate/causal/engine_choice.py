@@ -6,11 +6,10 @@ from pytest_fairgate.causal.engine import Engine
 from pytest_fairgate.causal.row_batches import Study
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.libraries import is_instance
 
 
 def engine_for(classifier: Classifier, study: Study, layers: Sequence[str], tuned: bool) -> Engine:
-    if is_instance(classifier.model.original, "torch.nn", "Module"):
+    if classifier.model.is_module:
         from pytest_fairgate.causal.torch.engine import TorchEngine
 
         return TorchEngine(classifier, study, layers, tuned)

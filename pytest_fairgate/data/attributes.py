@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,27 @@ from pytest_fairgate.data.protected import Protected, as_list
 from pytest_fairgate.errors import FairgateError, counted, listing, require_known
 
 MAX_GROUPS = 1_000
-VALUES_PER_BAND = 8
+MOST_VALUES = 128  # that an attribute with cuts offers to a gate's counterfactuals
+VALUES_PER_BAND = 8  # that it offers to a profile's, and to tuning
 MISSING = "(missing)"
 NONE_HOT = "(none)"
+
+
+@dataclass(frozen=True)
+class IndexLevel:
+    """In place of a column's name: a level of the table's index."""
+
+    position: int
+
+    def __str__(self) -> str:
+        return "the index"
+
+
+class Observed(NamedTuple):
+    """All the distinct values of an attribute with cuts, rising, and the band of each."""
+
+    values: Column
+    bands: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +48,7 @@ class Attribute:
     targets: pd.DataFrame  # a row per value that a counterfactual may take
     target_groups: Array
     unpooled: "Attribute | None" = None
+    observed: Observed | None = None
 
 
 def read_attribute(protected: Protected, columns: pd.DataFrame) -> Attribute:
@@ -57,19 +77,25 @@ def _by_value(name: str, column: Column) -> Attribute:
     # A few fractions that many rows share are a scaled category, not a measurement.
     if fractional and len(groups) > min(10, max(2, len(column) // 4)):
         raise FairgateError(
-            f"{name!r} is continuous ({listing(groups, most=4)}). Say where its groups divide "
+            f"{name!r} is continuous. Say where its groups divide "
             f"with cuts, as in Protected({name!r}, cuts=[30])."
         )
     refuse_twins(name, groups)
     return Attribute(name, codes, groups, values.to_frame(name), np.arange(len(groups)))
 
 
+def plain_spelling(value: object) -> str:
+    """The same for values that differ only in case, spacing, a final dot, encoding or type."""
+    whole = isinstance(value, float) and value.is_integer()
+    text = f"{value:.0f}" if whole else unicodedata.normalize("NFKC", str(value))
+    return " ".join(text.casefold().split()).removesuffix(".")
+
+
 def refuse_twins(name: str, values: list[Hashable]) -> None:
-    """Raise if two values differ only in letter case, spacing, a final dot, encoding or type."""
+    """Raise if two values are spellings of one."""
     spellings: dict[str, list[Hashable]] = {}
     for value in values:
-        words = unicodedata.normalize("NFKC", str(value)).casefold().split()
-        spellings.setdefault(" ".join(words).removesuffix("."), []).append(value)
+        spellings.setdefault(plain_spelling(value), []).append(value)
     twins = [value for alike in spellings.values() if len(alike) > 1 for value in alike]
     if twins:
         raise FairgateError(
@@ -80,11 +106,13 @@ def refuse_twins(name: str, values: list[Hashable]) -> None:
 
 def _by_band(name: str, column: Column, cuts: list[float]) -> Attribute:
     codes, values = distinct(column)
-    text = [value for value in values if not isinstance(value, Real)]
+    text = [at for at, value in enumerate(values) if not isinstance(value, Real)]
     if text:
+        rows = np.flatnonzero(np.isin(codes, text))
         raise FairgateError(
-            f"{name!r} has cuts, so it must hold numbers, but it has {listing(text, most=4)}. "
-            "Correct those cells, or leave them empty."
+            f"{name!r} has cuts, so it must hold numbers, but it has text in "
+            f"{counted(len(rows), 'row')}, first in row {rows[0] + 1:,}. Correct those cells, or "
+            "leave them empty."
         )
     # In the column's own precision, so that a float32 0.1 is not above a cut at 0.1.
     numbers = np.array(list(values.array))
@@ -100,11 +128,32 @@ def _by_band(name: str, column: Column, cuts: list[float]) -> Attribute:
         f">{ends[-1]}",
     ]
     bands = np.append(band_of_value, -1).astype(np.int32)[codes]
-    return Attribute(name, bands, names, values.iloc[chosen].to_frame(name), band_of_value[chosen])
+    targets, observed = values.iloc[chosen].to_frame(name), Observed(values, band_of_value)
+    return Attribute(name, bands, names, targets, band_of_value[chosen], observed=observed)
 
 
-def _evenly_ranked(positions: Array) -> Array:
-    count = min(len(positions), VALUES_PER_BAND)
+def offering(attribute: Attribute, most: int) -> Attribute:
+    """An attribute with cuts, with up to `most` of its values as targets and one in each band."""
+    if attribute.observed is None:
+        return attribute
+    values, bands = attribute.observed
+    chosen = np.arange(len(values))
+    if len(values) > most:
+        # Both ends of each band, then values spaced evenly, which reach a thin tail, and then
+        # values at even ranks, which follow the crowd.
+        starts = np.flatnonzero(np.diff(bands, prepend=-1))
+        numbers = values.to_numpy(dtype=float)
+        finite = numbers[np.isfinite(numbers)]
+        spaced = np.searchsorted(numbers, np.linspace(finite[0], finite[-1], most // 2))
+        first = pd.unique(np.r_[starts, starts[1:] - 1, len(values) - 1, spaced])
+        first = first[: max(most, len(starts))]
+        chosen = np.union1d(first, _evenly_ranked(np.delete(chosen, first), most - len(first)))
+    targets = values.iloc[chosen].to_frame(attribute.name)
+    return replace(attribute, targets=targets, target_groups=bands[chosen])
+
+
+def _evenly_ranked(positions: Array, most: int = VALUES_PER_BAND) -> Array:
+    count = max(0, min(len(positions), most))
     chosen: Array = positions[np.linspace(0, len(positions) - 1, count).round().astype(int)]
     return chosen
 
@@ -128,10 +177,11 @@ def _by_block(name: str, block: pd.DataFrame) -> Attribute:
 
 
 def _pooled(attribute: Attribute, privileged: list[Hashable]) -> Attribute:
-    observed = [attribute.groups[group] for group in np.unique(attribute.target_groups)]
+    present = [attribute.groups[group] for group in np.unique(attribute.target_groups)]
     for value in privileged:
-        require_known(f"privileged value of {attribute.name!r},", value, observed)
+        require_known(f"privileged value of {attribute.name!r},", value, present)
     pool = np.array([group not in privileged for group in attribute.groups], dtype=np.int32)
+    observed = attribute.observed
     inside = privileged[0] if len(privileged) == 1 else " or ".join(map(str, privileged))
     return replace(
         attribute,
@@ -139,4 +189,5 @@ def _pooled(attribute: Attribute, privileged: list[Hashable]) -> Attribute:
         groups=[inside, f"not {inside}" if len(privileged) == 1 else "all others"],
         target_groups=pool[attribute.target_groups],
         unpooled=attribute,
+        observed=observed and Observed(observed.values, pool[observed.bands]),
     )

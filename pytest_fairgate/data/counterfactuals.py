@@ -1,22 +1,25 @@
 """Rows as they would be if their protected attributes were another group's."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
 from pytest_fairgate.data.columns import Array, Column, with_values
 from pytest_fairgate.errors import FairgateError, listing
 
 MAX_COUNTERFACTUALS_PER_ROW = 5_000
+_FEWEST_VALUES = 8
 
 
 def per_row(attributes: Sequence[Attribute]) -> int:
     """The most counterfactuals that any row can have. Raises past the limit."""
-    most = prod(1 + _most_choices(attribute) for attribute in attributes) - 1
+    most = _per_row(attributes)
     if most > MAX_COUNTERFACTUALS_PER_ROW:
         raise FairgateError(
             f"CDS over {listing(attribute.name for attribute in attributes)} needs up to {most:,} "
@@ -24,6 +27,25 @@ def per_row(attributes: Sequence[Attribute]) -> int:
             "the attributes one at a time, or merge values with cuts."
         )
     return most
+
+
+def most_values(attributes: Sequence[Attribute]) -> int:
+    """How many values each attribute with cuts can offer within the limit. Raises if too few."""
+
+    def needed(values: int) -> int:
+        return _per_row([offering(attribute, values) for attribute in attributes])
+
+    if needed(MOST_VALUES) <= MAX_COUNTERFACTUALS_PER_ROW:
+        return MOST_VALUES
+    per_row([offering(attribute, _FEWEST_VALUES) for attribute in attributes])
+    return (
+        bisect_right(range(MOST_VALUES), MAX_COUNTERFACTUALS_PER_ROW, _FEWEST_VALUES, key=needed)
+        - 1
+    )
+
+
+def _per_row(attributes: Sequence[Attribute]) -> int:
+    return prod(1 + _most_choices(attribute) for attribute in attributes) - 1
 
 
 def _most_choices(attribute: Attribute) -> int:
@@ -51,12 +73,24 @@ def counterfactuals(
     for turn in range(int(available.max())):
         owners = np.flatnonzero(available > turn)
         digits = np.full(len(owners), turn)
-        values: dict[str, Column] = {}
+        values: dict[Any, Column] = {}
         for choice in choices:
             digits, nth = np.divmod(digits, choice.counts[owners])
             values |= choice.values(owners, nth)
         originals = rows if len(owners) == len(rows) else rows.iloc[owners]
-        yield owners, with_values(originals, {c: v for c, v in values.items() if c in rows})
+        altered = with_values(originals, {c: v for c, v in values.items() if c in rows})
+        yield owners, _with_levels(altered, values)
+
+
+def _with_levels(rows: pd.DataFrame, values: dict[Any, Column]) -> pd.DataFrame:
+    index = rows.index
+    if not any(isinstance(name, IndexLevel) for name in values):
+        return rows
+    levels = [
+        pd.Index(values.get(IndexLevel(at), index.get_level_values(at)), name=index.names[at])
+        for at in range(index.nlevels)
+    ]
+    return rows.set_axis(pd.MultiIndex.from_arrays(levels) if levels[1:] else levels[0])
 
 
 class _Choices:
@@ -71,7 +105,7 @@ class _Choices:
         self._own_size = sizes[codes]
         self.counts = len(order) - self._own_size
 
-    def values(self, owners: Array, nth: Array) -> dict[str, Column]:
+    def values(self, owners: Array, nth: Array) -> dict[Any, Column]:
         past_own_group = nth >= self._own_start[owners]
         chosen = self._targets.iloc[nth + past_own_group * self._own_size[owners]]
         return {name: chosen[name] for name in chosen.columns}

@@ -1,17 +1,26 @@
 """Which rows' decisions change when only their protected attributes do."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import Attribute
-from pytest_fairgate.data.columns import Array, distinct, distinct_with_missing, with_values
-from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals, per_row
+from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
+from pytest_fairgate.data.columns import Array, distinct_with_missing, with_values
+from pytest_fairgate.data.copies import is_tied_to, with_copies
+from pytest_fairgate.data.counterfactuals import (
+    changing_sets,
+    counterfactuals,
+    most_values,
+    per_row,
+)
+from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.errors import listing
+from pytest_fairgate.metrics.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
+from pytest_fairgate.models.checks.consistency import RANDOM
+from pytest_fairgate.models.checks.probe import differing
 from pytest_fairgate.models.nested import same_inputs
 from pytest_fairgate.progress import Progress
 
@@ -19,6 +28,8 @@ _CURE = (
     "If the model reads it under another name, derive that column in transform, or declare the "
     "columns with Protected(..., one_hot=[...])"
 )
+_ROWS_ASKED_AGAIN = 32
+_MOST_VALUES_TRIED = 16
 
 
 class Counterfactuals:
@@ -27,107 +38,168 @@ class Counterfactuals:
     def __init__(self, outcomes: Outcomes) -> None:
         self._outcomes = outcomes
         self._dataset, self._classifier = outcomes.dataset, outcomes.classifier
+        self._offers: dict[tuple[Attribute, int], Attribute] = {}
         self._changed: dict[frozenset[Attribute], Array] = {}
 
-    def read_by_model(self, attributes: Sequence[Attribute]) -> list[Attribute]:
-        """Those of `attributes` that are among the features."""
+    def switched(
+        self, attributes: Sequence[Attribute], values: int | None = None
+    ) -> list[Attribute]:
+        """Those of `attributes` that reach the model, each with its copies.
+
+        One with cuts offers up to `values` values; by default, as many as a profile tries.
+        """
         features = set(self._classifier.features)
-        return [one for one in attributes if features.intersection(one.targets.columns)]
+        return [
+            one
+            for one in (self._offer(attribute, values) for attribute in attributes)
+            if any(name in features or isinstance(name, IndexLevel) for name in one.targets.columns)
+        ]
+
+    read_by_model = switched
 
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
-        attributes = self.read_by_model(attributes)
-        progress = Progress("trying counterfactuals", per_row(attributes) * len(self._dataset))
-        changed = np.zeros(len(self._dataset), dtype=bool)
-        for changing in changing_sets(attributes):
-            key = frozenset(changing)
-            if key not in self._changed:
-                self._changed[key] = self._try(changing, progress)
-            changed |= self._changed[key]
-        return changed
+        # Alone, an attribute offers all that it can, even if it must offer less in company.
+        sets = [(one,) for one in self.switched(attributes, MOST_VALUES)]
+        together = self.switched(attributes, self._most_values(attributes))
+        return self._changed_in([*sets, *(some for some in changing_sets(together) if some[1:])])
+
+    def changed_under(self, switched: Sequence[Attribute]) -> Array:
+        """As `changed`, for exactly the values that the attributes from `switched` offer."""
+        per_row(switched)
+        return self._changed_in(list(changing_sets(switched)))
+
+    def notes(self, attributes: Sequence[Attribute]) -> list[str]:
+        """What was not changed, and what was changed besides."""
+        tried = {one.name: one for one in self.switched(attributes, self._most_values(attributes))}
+        notes = []
+        for attribute in attributes:
+            name, one = attribute.name, tried.get(attribute.name)
+            if one is None:
+                notes.append(f"{name} is not a feature")
+                continue
+            if copies := [c for c in one.targets.columns if c not in attribute.targets.columns]:
+                notes.append(f"{', '.join(map(str, copies))} restates {name}, and changed with it")
+            if one.observed is not None and len(one.targets) < len(one.observed.values):
+                counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
+                notes.append(f"{counts} observed values of {name} were tried")
+        return notes
 
     def why_unmeasurable(self, attributes: Sequence[Attribute]) -> str | None:
-        """Why a CDS of 0 would prove nothing, if it would not."""
+        """Why the share of changed rows would prove nothing, if it would not."""
         names = listing(attribute.name for attribute in attributes)
+        consistency = self._outcomes.consistency
         if self._classifier.recorded:
             return "the audit has recorded decisions, and no model to ask about other rows"
         if all(len(set(attribute.target_groups)) < 2 for attribute in attributes):
             return f"{names} has only one group, so there is no other value to try"
         if copies := self._stale_copies(attributes):
             return f"{listing(copies)} restates {names} and would not change with it. {_CURE}"
-        read = self.read_by_model(attributes)
-        if self.changed(attributes).any():
+        changed = not consistency.is_random and self.changed(attributes).any()
+        if consistency.is_random:
+            return f"{RANDOM}, so a changed decision proves nothing. Make it repeat itself"
+        if changed:
             return None
-        if not any(self._reaches(self._classifier.encode, one) for one in read):
+        switched = self.switched(attributes)
+        if not any(self._reaches(self._classifier.encode, same_inputs, one) for one in switched):
             return f"changing {names} never changes the model's input. {_CURE}"
-        # A pipeline may rightly drop the attribute, but not while it keeps a copy by any name.
-        inner = self._classifier.innermost_input
-        if self._classifier.model.preprocessing and not any(
-            self._reaches(inner, one) for one in read
+        if self._classifier.guessed and not any(
+            self._reaches(self._scores, _same_outputs, one) for one in switched
         ):
-            copies = self._stale_copies(attributes, by_name=False)
-        return (
-            f"the pipeline drops {names} and keeps its copy {listing(copies)}. {_CURE}"
-            if copies
-            else None
-        )
+            return (
+                f"changing {names} never changes the model's output, and nothing says that the "
+                f"model is given it. {_CURE}. If it is given the column and ignores it, confirm "
+                "that by listing the model's columns in features"
+            )
+        return None
 
-    def _stale_copies(self, attributes: Sequence[Attribute], by_name: bool = True) -> list[str]:
+    def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
+        offer = attribute if values is None else offering(attribute, values)
+        key = attribute, len(offer.targets)
+        if key not in self._offers:
+            self._offers[key] = with_copies(offer, self._dataset, self._classifier.features)
+        return self._offers[key]
+
+    def _most_values(self, attributes: Sequence[Attribute]) -> int:
+        read = {one.name for one in self.switched(attributes)}
+        return most_values([one for one in attributes if one.name in read])
+
+    def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
         """Features such as `sex_Male` through which the model would still see the old value."""
-        moving = {column for attribute in attributes for column in attribute.targets.columns}
+        moving = {column for one in self.switched(attributes) for column in one.targets.columns}
         return [
             feature
             for attribute in attributes
             for feature in self._classifier.features
             if feature not in moving
-            and (not by_name or _words(attribute.name) <= _words(feature))
-            and self._restates(feature, attribute, by_name)
+            and is_tied_to(attribute, self._dataset, feature)
+            and self._is_used(feature)
         ]
 
-    def _restates(self, feature: str, attribute: Attribute, by_name: bool) -> bool:
-        table = self._dataset.table
-        own = list(attribute.targets.columns)
-        columns = table.read([feature, *own])
-        codes, values = distinct_with_missing(columns[feature])
-        keys = [distinct(columns[name])[0] for name in own]
-        # With a value of its own for every row, an attribute would seem to fix every feature.
-        by_value = pd.Series(codes).groupby(keys)
-        coincidence = not by_name and 2 * by_value.ngroups > len(codes)
-        if len(values) < 2 or coincidence or by_value.nunique().max() > 1:
-            return False
-        # It does no harm if the transform drops it or derives it afresh.
-        _, rows = next(table.chunks(self._classifier.features))
+    def _is_used(self, feature: str) -> bool:
+        """A copy does no harm if the transform drops it, or derives it afresh."""
+        _, rows = next(self._dataset.table.chunks(self._classifier.features))
+        values = distinct_with_missing(self._dataset.table.read([feature])[feature])[1]
         encode = self._classifier.innermost_input
         inputs = encode(rows)
-        others = (values.iloc[np.full(len(rows), at)] for at in range(len(values)))
+        tried = at_random(len(values), _MOST_VALUES_TRIED)
+        others = (values.iloc[np.full(len(rows), at)] for at in tried)
         return any(
             not same_inputs(inputs, encode(with_values(rows, {feature: one}))) for one in others
         )
 
-    def _try(self, changing: Sequence[Attribute], progress: Progress) -> Array:
-        self._outcomes.require_independent_rows()
+    def _changed_in(self, sets: list[tuple[Attribute, ...]]) -> Array:
+        new = [some for some in sets if frozenset(some) not in self._changed]
+        work = sum(np.prod([len(one.targets) for one in some]) for some in new)
+        progress = Progress("trying counterfactuals", float(work) * len(self._dataset))
         changed = np.zeros(len(self._dataset), dtype=bool)
-        for span, _, owners, altered in self._counterfactuals(changing):
-            decisions = self._classifier.decide(altered)
-            self._classifier.require_valid(decisions, "counterfactual row")
-            changed[span][owners] |= decisions != self._outcomes.decisions[span][owners]
-            progress.advance(len(owners))
+        for some in sets:
+            if some in new:
+                self._changed[frozenset(some)] = self._try(some, progress)
+            changed |= self._changed[frozenset(some)]
         return changed
 
-    def _reaches(self, encode: Callable[[pd.DataFrame], Any], attribute: Attribute) -> bool:
+    def _try(self, changing: Sequence[Attribute], progress: Progress) -> Array:
+        if not self._outcomes.consistency.is_random:
+            self._outcomes.require_independent_rows()
+        chunks = self._dataset.table.chunks(self._classifier.features)
+        return np.concatenate([self._try_chunk(changing, *chunk, progress) for chunk in chunks])
+
+    def _try_chunk(
+        self, changing: Sequence[Attribute], span: slice, rows: pd.DataFrame, progress: Progress
+    ) -> Array:
+        own, asked_again = self._outcomes.decisions[span], False
+
+        def decided() -> Iterator[tuple[Array, Array]]:
+            nonlocal asked_again
+            for owners, altered in counterfactuals(changing, rows, span):
+                decisions = self._classifier.decide(altered)
+                yield owners, self._classifier.require_valid(decisions, "counterfactual row")
+                progress.advance(len(owners))
+                flips = np.flatnonzero(decisions != own[owners])[:_ROWS_ASKED_AGAIN]
+                if len(flips) and not asked_again:  # they may be the few for which it draws lots
+                    asked_again = True
+                    for frame in (altered.iloc[flips], rows.iloc[owners[flips]]):
+                        self._outcomes.consistency.confirm_repeatable(frame)
+
+        return flipped(own, decided())
+
+    def _scores(self, rows: pd.DataFrame) -> Array:
+        return self._classifier.outputs(rows, self._classifier.model.scores)
+
+    def _reaches(
+        self,
+        stage: Callable[[pd.DataFrame], Any],
+        same: Callable[[Any, Any], bool],
+        attribute: Attribute,
+    ) -> bool:
+        """Whether any counterfactual of `attribute` changes what `stage` makes of the rows."""
         return any(
-            not same_inputs(encode(rows.iloc[owners]), encode(altered))
-            for _, rows, owners, altered in self._counterfactuals([attribute])
+            not same(stage(rows.iloc[owners]), stage(altered))
+            for span, rows in self._dataset.table.chunks(self._classifier.features)
+            for owners, altered in counterfactuals([attribute], rows, span)
         )
 
-    def _counterfactuals(
-        self, changing: Sequence[Attribute]
-    ) -> Iterator[tuple[slice, pd.DataFrame, Array, pd.DataFrame]]:
-        for span, rows in self._dataset.table.chunks(self._classifier.features):
-            for owners, altered in counterfactuals(changing, rows, span):
-                yield span, rows, owners, altered
 
-
-def _words(name: str) -> set[str]:
-    """'sex_Male', 'sexMale' and 'sex=Male' all give 'sex' and 'male'."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold()))
+def _same_outputs(first: Array, second: Array) -> bool:
+    return not differing(first, second, slack=0).any()

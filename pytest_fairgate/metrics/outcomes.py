@@ -4,42 +4,73 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pytest_fairgate.data.attributes import refuse_twins
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing, unknown
+from pytest_fairgate.models.checks.agreement import Agreement
+from pytest_fairgate.models.checks.classes import (
+    require_plain_numbering,
+    require_scores_follow_decisions,
+)
+from pytest_fairgate.models.checks.consistency import Consistency
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.encoders import require_same_spelling
-from pytest_fairgate.models.independence import Witnesses
+from pytest_fairgate.models.randomness import seeded
+from pytest_fairgate.models.rule import INVALID
 from pytest_fairgate.progress import Progress
 
 
 class Outcomes:
-    """Runs the model on all rows, once."""
+    """Runs the model on all rows, once, and checks that its answers can be trusted.
+
+    Attributes:
+        classifier: The given one, with whatever makes these rows agree with its training.
+    """
 
     def __init__(self, dataset: Dataset, classifier: Classifier, favorable: list[Any]) -> None:
-        self.dataset, self.classifier, self.favorable = dataset, classifier, favorable
-        self.notes: list[str] = []  # what a reader of any measure must know about the model
-        parts = []
+        self.dataset, self.favorable = dataset, favorable
+        # A column of decisions has no training, and cannot answer in another way.
+        self._agreement = (
+            None if classifier.model.original is None else Agreement(classifier, dataset)
+        )
+        self.classifier = self._agreement.classifier if self._agreement else classifier
+        self.consistency = Consistency(self.classifier, dataset)
         progress = Progress("running the model", len(dataset))
+        parts = []
         for span, rows in dataset.table.chunks(classifier.features):
-            require_same_spelling((*classifier.transforms, classifier.model.original)[0], rows)
-            inputs = classifier.encode(rows)
-            outputs = classifier.run(inputs, len(rows))
-            parts.append(classifier.rule.decide(outputs))
-            if span.start == 0:
-                self._witnesses = Witnesses(rows, inputs, outputs, self._unlike_rows(span))
+            parts.append(self._decide(span, rows))
             progress.advance(len(rows))
         self.decisions = classifier.require_valid(np.concatenate(parts))
-        if len(parts) > 1:
-            self.require_independent_rows()
+        if self._agreement:
+            self._agreement.finish()
+            require_plain_numbering(self.classifier, dataset, favorable)
         self._check_favorable()
         self.favored = self.is_favorable(self.decisions)
 
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of any measure must know about the model."""
+        return [*self.consistency.notes, *(self._agreement.notes if self._agreement else ())]
+
     def require_independent_rows(self) -> None:
         """Call before comparing outputs from different batches."""
-        self._witnesses.require_same_alone(self.classifier)
+        self.consistency.require_same_alone()
+
+    def _decide(self, span: slice, rows: pd.DataFrame) -> Array:
+        classifier = self.classifier
+        if self._agreement is None:
+            return classifier.decide(rows)
+        with seeded(span.start), self._agreement.watching():
+            inputs = classifier.encode(rows)
+            outputs = classifier.run(inputs, len(rows))
+        decisions = classifier.rule.decide(outputs)
+        if (decisions != INVALID).all():  # else they are counted over all rows, and refused
+            self.consistency.check(span, rows, inputs, outputs)
+            if span.start == 0:
+                require_scores_follow_decisions(classifier, self._agreement.sample, self.favorable)
+        return decisions
 
     def is_favorable(self, decisions: Array) -> Array:
         classes = self.classifier.rule.classes
@@ -104,14 +135,6 @@ class Outcomes:
                     f"{unknown('favorable class', name, known)} If the model's outputs have "
                     "other names, give them in order with classes=[...]."
                 )
-
-    def _unlike_rows(self, span: slice) -> list[int]:
-        """Rows from both ends of the table and of each attribute's groups."""
-        rows = [0, span.stop - 1]
-        for attribute in self.dataset.attributes.values():
-            codes = (attribute.unpooled or attribute).codes[span]
-            rows += [int(codes.argmin()), int(codes.argmax())]
-        return rows
 
 
 def _binary(values: list[Any]) -> bool:

@@ -1,7 +1,8 @@
 """From raw rows to decisions: the features, the transform, the model and its decision rule."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import copy
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
@@ -12,27 +13,32 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array, stray_text
 from pytest_fairgate.data.tables import Table
 from pytest_fairgate.errors import FairgateError, counted, listing, require_known
-from pytest_fairgate.models.adapters.base import Model
-from pytest_fairgate.models.adapters.registry import adapt
+from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.alignment import call_in_order
+from pytest_fairgate.models.conforming import Conforming
+from pytest_fairgate.models.randomness import seeded
 from pytest_fairgate.models.rule import INVALID, OUTPUT_KINDS, LabelRule, Rule, infer_kind
 from pytest_fairgate.models.runner import Runner
+from pytest_fairgate.privacy import blaming
 
 
 @dataclass(eq=False)
 class Classifier:
     """A model as it is deployed. What its outputs mean is worked out from the first rows seen."""
 
-    model: Model
+    model: Adapter
     features: list[str]
     transforms: Sequence[Any] = ()  # applied in turn; each a callable or has `.transform`
     output: str | None = None
     classes: list[Any] | None = None
     threshold: float | None = None
     recorded: bool = False  # the decisions are a column, and there is no model to ask again
-    _rules: dict[Runner, Rule] = field(default_factory=dict, init=False)
+    guessed: bool = False  # nobody named the features, so they are just the table's columns
+    by_scores: bool = False  # the scores decide, although the model has a `predict`
+    _rules: dict[str, Rule] = field(default_factory=dict, init=False)  # by `_role`
 
     def __post_init__(self) -> None:
-        if self.output is not None and not self.recorded:
+        if self.output is not None:
             require_known("output", self.output, OUTPUT_KINDS)
         for transform in self.transforms:
             if not callable(getattr(transform, "transform", transform)):
@@ -46,7 +52,8 @@ class Classifier:
     def runner(self) -> Runner:
         """The call whose outputs decide."""
         predict, scores = self.model.predict, self.model.scores
-        runner = scores if predict is None or self.threshold is not None else predict
+        by_scores = predict is None or self.threshold is not None or self.by_scores
+        runner = scores if by_scores else predict
         if runner is None:
             raise FairgateError("threshold needs probabilities, and the model has only predict.")
         return runner
@@ -54,21 +61,38 @@ class Classifier:
     @property
     def rule(self) -> Rule:
         """The decision rule, once some rows have been decided."""
-        return self._rules[self.runner]
+        return self.rule_of(self.runner)
+
+    def rule_of(self, runner: Runner) -> Rule:
+        """What one of the model's calls means, once it has run."""
+        return self._rules[self._role(runner)]
+
+    def with_steps(self, before: Sequence[Conforming], after: Sequence[Conforming]) -> "Classifier":
+        """With more transforms around its own. The two go on sharing their decision rules."""
+        extended = copy.copy(self)
+        extended.transforms = [*before, *self.transforms, *after]
+        return extended
+
+    def transformed(self, rows: pd.DataFrame) -> Any:
+        """What the transforms make of raw rows."""
+        inputs: Any = rows[self.features].copy()  # a transform may edit what it is given
+        for transform in self.transforms:
+            with self._blaming("The transform", rows):
+                inputs = call_in_order(getattr(transform, "transform", transform), inputs)
+        return inputs
 
     def encode(self, rows: pd.DataFrame, runner: Runner | None = None) -> Any:
         """The model's input for raw rows."""
-        inputs: Any = rows[self.features].copy()  # a transform may edit what it is given
-        for transform in self.transforms:
-            with _blaming("The transform", self.features, rows):
-                inputs = getattr(transform, "transform", transform)(inputs)
-        return (runner or self.runner).prepare(inputs, len(rows))
+        inputs = self.transformed(rows)
+        with self._blaming("Converting the model's input", rows):
+            return (runner or self.runner).prepare(inputs, len(rows))
 
     def innermost_input(self, rows: pd.DataFrame) -> Any:
         """As `encode`, and on through a pipeline's own preprocessing."""
         inputs = self.encode(rows)
         for step in self.model.preprocessing:
-            inputs = step.transform(inputs)
+            with self._blaming("The model", rows):
+                inputs = step.transform(inputs)
         return inputs
 
     def outputs(self, rows: pd.DataFrame, runner: Runner | None = None) -> Array:
@@ -78,11 +102,16 @@ class Classifier:
     def run(self, inputs: Any, rows: int, runner: Runner | None = None) -> Array:
         """The model's outputs for `rows` rows of encoded inputs."""
         runner = runner or self.runner
-        with _blaming("The model", self.features, inputs):
-            outputs = runner.run(inputs, rows)
-            if runner not in self._rules:
-                self._rules[runner] = self._make_rule(runner, inputs, outputs)
+        outputs = self.call(inputs, rows, runner)
+        if self._role(runner) not in self._rules:
+            with self._blaming("The model", inputs):
+                self._rules[self._role(runner)] = self._make_rule(runner, inputs, outputs)
         return outputs
+
+    def call(self, inputs: Any, rows: int, runner: Runner) -> Array:
+        """As `run`, for rows that are too few or too odd to settle what the outputs mean."""
+        with self._blaming("The model", inputs):
+            return runner.run(inputs, rows)
 
     def decide(self, rows: pd.DataFrame) -> Array:
         """Each row's position in `rule.classes`, or `INVALID`."""
@@ -93,7 +122,10 @@ class Classifier:
         """Each row's decision, as a label."""
         for feature in self.features:
             require_known("column", feature, table.columns)
-        parts = [self.decide(rows) for _, rows in table.chunks(self.features)]
+        parts = []
+        for span, rows in table.chunks(self.features):
+            with seeded(span.start):
+                parts.append(self.decide(rows))
         decisions = self.require_valid(np.concatenate(parts))
         labels: Array = pd.Series(self.rule.classes).to_numpy()[decisions]
         return labels
@@ -102,8 +134,8 @@ class Classifier:
         """Each class's probability, shaped (rows, classes)."""
         runner = self.model.scores or self.runner
         outputs = self.outputs(rows, runner)
-        self.require_valid(self._rules[runner].decide(outputs))
-        return self._rules[runner].probabilities(outputs)
+        self.require_valid(self.rule_of(runner).decide(outputs))
+        return self.rule_of(runner).probabilities(outputs)
 
     def require_valid(self, decisions: Array, what: str = "row") -> Array:
         invalid = int((decisions == INVALID).sum())
@@ -119,28 +151,46 @@ class Classifier:
     @property
     def network(self) -> "Classifier":
         """The same decisions from a torch module if that is possible; else this classifier."""
-        if self.model.torch_twin is None:
+        if self.model.network is None or self.model.is_module:
             return self
-        steps, module = self.model.torch_twin()
-        return replace(
-            self, model=adapt(module), transforms=[*self.transforms, *steps], output=None
-        )
+        steps, module = self.model.network()
+        return replace(self, model=module, transforms=[*self.transforms, *steps], output=None)
+
+    def _role(self, runner: Runner) -> str:
+        return "predict" if runner is self.model.predict else "scores"
 
     def _make_rule(self, runner: Runner, inputs: Any, outputs: Array) -> Rule:
         # `output` describes the scores of a model that has both those and a `predict`.
         declared = self.output if runner is (self.model.scores or runner) else None
-        kind = declared or runner.kind(inputs, len(outputs)) or infer_kind(outputs)
+        kind = declared or runner.kind(inputs, len(outputs))
+        threshold = self.threshold if runner is self.model.scores else None
+        if kind is None:
+            kind = infer_kind(outputs)
+            doubtful = outputs.shape[1] == 1 or self.model.scores_are_margins
+            if kind == "logits" and doubtful and threshold is not None:
+                raise FairgateError(
+                    "The model's outputs are sometimes negative, so they are not probabilities, "
+                    f"and threshold={self.threshold} could mean two things. Set output='scores' to "
+                    "cut the outputs themselves there, or output='logits' to cut their "
+                    "probability."
+                )
         if kind != "labels":
-            return Rule(kind, outputs, self.classes, self.threshold)
-        if self.threshold is not None:
+            return Rule(kind, outputs, self.classes, threshold, runner.detail)
+        if threshold is not None:
             raise FairgateError(
                 "threshold needs probabilities, and the model returns decisions. Remove it, or "
                 "set output='probabilities'."
             )
-        source = "the model's predict" if runner is self.model.predict else "the model's labels"
-        if self.model.original is None:
-            source = f"the column {self.features[0]!r}"
-        return LabelRule(outputs, self.classes, self.model.classes, source)
+        return LabelRule(outputs, self.classes, self.model.classes, runner.source, runner.detail)
+
+    def _blaming(self, culprit: str, given: Any) -> AbstractContextManager[None]:
+        def advice() -> str:
+            return (
+                f"The features are {listing(self.features, most=30)}. Check that features and "
+                f"transform match its training.{stray_text(given)}"
+            )
+
+        return blaming(culprit, given, advice)
 
     def _check_classes(self) -> None:
         own = self.model.classes
@@ -158,23 +208,14 @@ class Classifier:
 
     def _check_threshold(self) -> None:
         if self.threshold is None:
+            if self.output == "scores":
+                raise FairgateError("output='scores' needs a threshold at which to cut them.")
             return
         if not isinstance(self.threshold, Real) or not np.isfinite(self.threshold):
             raise FairgateError(f"threshold must be a number, not {self.threshold!r}.")
         self.threshold = float(self.threshold)
-        if not self.recorded and not 0 <= self.threshold <= 1:
-            raise FairgateError(f"threshold is a probability from 0 to 1, not {self.threshold}.")
-
-
-@contextmanager
-def _blaming(culprit: str, features: list[str], given: Any) -> Iterator[None]:
-    try:
-        yield
-    except FairgateError:
-        raise
-    except Exception as error:
-        raise FairgateError(
-            f"{culprit} failed with {type(error).__name__}: {error}\nThe features are "
-            f"{listing(features, most=30)}. Check that features and transform match its training."
-            + stray_text(given)
-        ) from error
+        if self.output != "scores" and not 0 <= self.threshold <= 1:
+            raise FairgateError(
+                f"threshold is a probability from 0 to 1, not {self.threshold}. To cut the model's "
+                "own numbers, set output='scores'."
+            )

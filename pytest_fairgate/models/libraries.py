@@ -15,3 +15,8 @@ def listed(value: Any, attribute: str) -> list[Any] | None:
     """An optional array attribute, such as `classes_`, as a list."""
     found = getattr(value, attribute, None)
     return None if found is None else as_list(found)
+
+
+def real_names(names: list[str] | None) -> list[str] | None:
+    """`names`, unless they are those that LightGBM makes up for an array's columns."""
+    return None if not names or names[0] == "Column_0" else names

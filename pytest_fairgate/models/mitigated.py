@@ -2,11 +2,11 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,9 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, require_known
-from pytest_fairgate.models.adapters.base import Model
-from pytest_fairgate.models.libraries import is_instance
-from pytest_fairgate.models.runner import Runner
-
-if TYPE_CHECKING:
-    from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.adapters.base import Network
+from pytest_fairgate.models.adapters.torch_module import TorchAdapter
+from pytest_fairgate.models.classifier import Classifier
 
 _PICKLES = (".pkl", ".pickle")
 
@@ -37,8 +34,9 @@ class Decider(ABC):
         """The protected attributes that the method itself looks at when deciding."""
         return []
 
-    def state(self) -> object:
-        """As `Model.state`, for a method that goes on using the user's own model."""
+    @property
+    def network(self) -> Callable[[], Network] | None:
+        """As `Adapter.network`, from raw rows."""
         return None
 
     @abstractmethod
@@ -54,7 +52,7 @@ class Decider(ABC):
 class Retrained(Decider):
     """A copy of the user's model with new weights, behind the same transform and rule."""
 
-    classifier: "Classifier"
+    classifier: Classifier
     looks_at: Sequence[str] = ()
 
     @property
@@ -64,6 +62,19 @@ class Retrained(Decider):
     @property
     def needs_protected(self) -> list[str]:
         return list(self.looks_at)
+
+    @property
+    def network(self) -> Callable[[], Network] | None:
+        return None if self.classifier.model.network is None else self._as_network
+
+    def _as_network(self) -> Network:
+        from pytest_fairgate.models.torch.logits import deciding_module
+
+        network = self.classifier.network
+        # An MLPClassifier's probabilities come from a twin that stops at the logits.
+        is_own = network is self.classifier
+        module = deciding_module(network, network.rule.kind if is_own else "logits")
+        return Network([itemgetter(network.features), *network.transforms], TorchAdapter(module))
 
     def decide(self, rows: pd.DataFrame) -> Array:
         return self.classifier.require_valid(self.classifier.decide(rows))
@@ -131,28 +142,3 @@ class MitigatedModel:
     def __repr__(self) -> str:
         needs = f", needs {', '.join(self.needs_protected)}" if self.needs_protected else ""
         return f"<MitigatedModel by {self.method}{needs}>"
-
-
-def adapt_mitigated(model: MitigatedModel) -> Model:
-    inner = model.decider.classifier if isinstance(model.decider, Retrained) else None
-    is_network = inner is not None and (
-        inner.model.torch_twin is not None
-        or is_instance(inner.model.original, "torch.nn", "Module")
-    )
-
-    def twin() -> tuple[Sequence[Any], Any]:
-        from pytest_fairgate.models.torch.logits import deciding_module
-
-        assert inner is not None
-        network = inner.network
-        return [itemgetter(network.features), *network.transforms], deciding_module(network)
-
-    return Model(
-        model,
-        scores=Runner(model.predict_proba, "probabilities") if model.gives_probabilities else None,
-        predict=Runner(model.predict, "labels"),
-        classes=model.classes_.tolist(),
-        feature_names=model.decider.features,
-        state=model.decider.state,
-        torch_twin=twin if is_network else None,
-    )

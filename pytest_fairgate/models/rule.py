@@ -11,7 +11,7 @@ from pytest_fairgate.data.attributes import MAX_GROUPS, refuse_twins
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError, listing
 
-OUTPUT_KINDS = ["logits", "probabilities", "labels"]
+OUTPUT_KINDS = ["logits", "probabilities", "scores", "labels"]
 INVALID = -1  # the decision of a row whose output is missing, NaN or infinite
 _ROUNDING = 1e-2  # wide enough for probabilities computed in bfloat16
 
@@ -33,8 +33,8 @@ def infer_kind(outputs: Array) -> str:
         return "logits"
     raise FairgateError(
         f"The model's outputs run from {finite.min():.3g} to {finite.max():.3g}, and nothing "
-        "shows where to cut them. Say what they are with output='probabilities' or "
-        "output='logits'."
+        "shows where to cut them. Say what they are with output='probabilities', "
+        "output='logits', or output='scores' and a threshold."
     )
 
 
@@ -42,15 +42,21 @@ class Rule:
     """Decides by score. `classes` names the decisions, which are positions in it."""
 
     def __init__(
-        self, kind: str, first: Array, classes: Sequence[Any] | None, threshold: float | None
+        self,
+        kind: str,
+        first: Array,
+        classes: Sequence[Any] | None,
+        threshold: float | None,
+        detail: str | None = None,
     ) -> None:
+        self.detail = detail
         self.kind, self.threshold, self.width = kind, threshold, first.shape[1]
         count = max(2, self.width)
         self.classes = list(range(count) if classes is None else classes)
         self.knows_all_classes = True
         if first.dtype.kind not in "biuf":
             raise FairgateError(
-                f"The {kind} must be numbers, but they include {first.flat[0]!r}. Correct them, "
+                f"The {kind} must be numbers, but they include text. Correct them, "
                 "or treat them as decisions."
             )
         if len(self.classes) != count:
@@ -100,6 +106,9 @@ class Rule:
         return shares
 
     def __str__(self) -> str:
+        return ", ".join(filter(None, [self._wording(), self.detail]))
+
+    def _wording(self) -> str:
         second = self.classes[1]
         if self.kind == "scores":
             return f"{second!r} when the score is at least {self.threshold}"
@@ -120,7 +129,9 @@ class LabelRule(Rule):
         classes: Sequence[Any] | None,
         own_classes: Sequence[Any] | None,
         source: str,
+        detail: str | None = None,
     ) -> None:
+        self.detail = detail
         self.kind, self.threshold, self.width, self._source = "labels", None, 1, source
         if first.shape[1] != 1:
             raise FairgateError(
@@ -155,10 +166,11 @@ class LabelRule(Rule):
         seen = found.tolist()
         fractional = [x for x in seen if isinstance(x, Real) and not float(x).is_integer()]
         if len(seen) > MAX_GROUPS or any(x not in self.classes for x in fractional):
+            sign = "fractions among them" if fractional else f"over {MAX_GROUPS:,} kinds"
             raise FairgateError(
-                f"Values such as {listing(fractional or seen, most=3)} from {self._source} are not "
-                "decisions. If they are scores, say so: with output= for a model, or with score= "
-                "and threshold= for a column."
+                f"The values from {self._source} are not decisions, since there are {sign}. If "
+                "they are scores, say so: with output= for a model, or with score= and threshold= "
+                "for a column."
             )
         return codes, seen
 
@@ -177,5 +189,5 @@ class LabelRule(Rule):
             "that returns logits or probabilities."
         )
 
-    def __str__(self) -> str:
+    def _wording(self) -> str:
         return self._source

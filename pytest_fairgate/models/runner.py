@@ -8,13 +8,25 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.alignment import call_in_order
 
 
 class Runner:
-    """One way of calling a model: its `predict`, say, or its class scores."""
+    """One way of calling a model: its `predict`, say, or its class scores.
 
-    def __init__(self, function: Callable[[Any], Any], kind: str | None = None) -> None:
+    `source` is what messages call its labels, and `detail` is shown beside the decision rule.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[Any], Any],
+        kind: str | None = None,
+        *,
+        source: str | None = None,
+        detail: str | None = None,
+    ) -> None:
         self._function, self._kind = function, kind
+        self.source, self.detail = source or "the model's labels", detail
 
     def prepare(self, inputs: Any, rows: int) -> Any:
         """Convert a transform's result, or the feature columns, to what the model takes."""
@@ -22,7 +34,7 @@ class Runner:
 
     def run(self, inputs: Any, rows: int) -> Array:
         """The outputs for prepared inputs, shaped (rows, outputs per row)."""
-        return as_outputs(self._function(inputs), rows)
+        return as_outputs(call_in_order(self._function, inputs), rows)
 
     def kind(self, inputs: Any, rows: int) -> str | None:
         """What the outputs are, where the model's structure says so."""

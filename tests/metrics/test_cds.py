@@ -39,7 +39,7 @@ def test_a_change_between_two_unfavourable_classes_counts():
     assert audit_of(lambda r: np.where(r.x, 2, r.g), rows, favorable=2).cds().value == 0.5
 
 
-def test_cuts_try_eight_observed_values_per_band():
+def test_cuts_try_every_observed_value_of_the_other_bands():
     seen = set()
 
     def model(rows):
@@ -48,7 +48,7 @@ def test_cuts_try_eight_observed_values_per_band():
 
     rows = pd.DataFrame({"age": [20, *range(31, 46)], "id": range(16)})
     assert audit_of(model, rows, protected=Protected("age", cuts=[30])).cds().value == 1
-    assert seen == {20, 31, 33, 35, 37, 39, 41, 43, 45}
+    assert seen == {20, *range(31, 46)}
 
 
 def test_a_missing_value_is_never_a_target():
@@ -120,7 +120,8 @@ def test_a_copy_that_the_transform_derives_afresh_is_fine():
 
 def test_a_model_that_sees_the_attribute_and_ignores_it_scores_0():
     rows = pd.DataFrame({"g": [0, 0, 1, 1], "x": [0, 0, 1, 1]})
-    audit = audit_of(linear([[0, 1]], [-0.5]), rows)
+    assert "in features" in audit_of(linear([[0, 1]], [-0.5]), rows).cds().reason
+    audit = audit_of(linear([[0, 1]], [-0.5]), rows, features=["g", "x"])
     assert audit.cds() <= 0
     assert audit.spd() == 1
 
@@ -144,13 +145,19 @@ class Noisy(nn.Module):
         (linear([[1, 1]], [-0.5]), lambda rows: rows.assign(g=rows.g.astype("category").cat.codes)),
         (linear([[1, 1, -1]]), lambda rows: pd.get_dummies(rows, columns=["g"])),
         (lambda rows: (rows.g > rows.g.mean()) * 1, None),
-        (Noisy(), None),
     ],
 )
 def test_what_depends_on_the_batch_is_refused(model, transform):
     rows = pd.DataFrame({"g": [0, 0, 1, 1], "x": [0.0, 1, 0, 1]})
-    with pytest.raises(FairgateError, match="alone than among other rows"):
+    with pytest.raises(FairgateError, match="A row is treated differently"):
         audit_of(model, rows, transform=transform).cds()
+
+
+def test_noise_is_never_reported_as_cds():
+    rows = pd.DataFrame({"g": [0, 1] * 20, "x": [0.0, 0, 1, 1] * 10})
+    measure = audit_of(Noisy(), rows).cds()
+    assert math.isnan(measure.value)
+    assert "random" in measure.reason
 
 
 def test_a_transform_may_look_rows_up_by_index_and_edit_its_argument():
@@ -173,9 +180,10 @@ def test_each_counterfactual_runs_once_for_all_gates():
         return rows.a
 
     rows = pd.DataFrame({"a": [0, 0, 1, 1] * 5, "b": [0, 1] * 10})
-    audit = audit_of(model, rows, protected=["a", "b"])
+    rows = pd.concat([rows] * 10, ignore_index=True)
+    audit = audit_of(model, rows, protected=["a", "b"], features=["a", "b"])
     assert [audit.cds(*names).value for names in ("a", "b", "ab", "ba")] == [1, 0, 1, 1]
-    assert sizes.count(20) == 4
+    assert sizes.count(200) == 4
 
 
 def test_too_many_counterfactuals_are_refused():

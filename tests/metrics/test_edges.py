@@ -220,7 +220,7 @@ def test_favouring_nobody_or_everybody_fails_parity_but_not_accuracy(favorable):
 def test_a_model_that_reads_its_batch_is_refused_once_there_are_two(monkeypatch):
     monkeypatch.setattr(tables.Table, "ROWS_PER_CHUNK", 2)
     rows = pd.DataFrame({"g": [0, 0, 1, 1], "x": [0, 1, 2, 3]})
-    with pytest.raises(FairgateError, match="alone than among other rows"):
+    with pytest.raises(FairgateError, match="A row is treated differently"):
         audit_of(lambda r: (r.x > r.x.mean()) * 1, rows).spd()  # each batch favours half
 
 

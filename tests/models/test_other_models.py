@@ -81,24 +81,12 @@ def encoded(rows, *columns):
     return make_pipeline(encoder, LogisticRegression()).fit(rows, Y)
 
 
-@pytest.mark.parametrize(("learnt", "given"), [(" m", "m"), ("M", "m"), (np.nan, "None")])
-def test_a_category_that_the_encoder_learnt_in_another_spelling(learnt, given):
-    def rows(name):
-        return X.assign(g=X.g.map({0: "f", 1: name}).astype(object))
-
-    with pytest.raises(FairgateError, match="would not recognise"):
-        audit_of(encoded(rows(learnt), "g"), rows(given)).spd()
-    encoder, estimator = encoded(rows(learnt), "g")
-    with pytest.raises(FairgateError, match="would not recognise"):
-        audit_of(estimator, rows(given), transform=encoder).spd()
-
-
 def test_cds_looks_through_a_pipelines_preprocessing():
     rows = X.assign(is_male=X.g, g_copy=X.g)
-    assert "keeps its copy 'is_male'" in audit_of(encoded(rows, "is_male"), rows).cds().reason
+    by_copy = encoded(rows, "is_male")
+    swapped = by_copy.predict(rows.assign(is_male=1 - rows.g))
+    assert audit_of(by_copy, rows).cds().value == (swapped != by_copy.predict(rows)).mean() > 0.1
     assert audit_of(encoded(rows, "k"), rows).cds() == 0
-    two_of_each = rows.sort_values("x").groupby("g").nth([0, -1])
-    assert "is_male" in audit_of(encoded(rows, "is_male"), two_of_each).cds().reason
     # Every feature is a function of an attribute that no two rows share.
     assert audit_of(encoded(rows, "k"), rows, protected=Protected("z", cuts=[0])).cds() == 0
     assert audit_of(encoded(rows, "g"), rows).cds() > 0.1

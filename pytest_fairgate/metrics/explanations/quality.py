@@ -41,12 +41,11 @@ def why_unexplainable(classifier: Classifier) -> str | None:
             "explanations are judged by probabilities, and the model gives only decisions. Audit "
             "a model that returns logits or probabilities"
         )
-    model = classifier.model.original
-    margins = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
-    if margins and classifier.output is None:
+    margins = classifier.model.scores_are_margins and classifier.output is None
+    if margins or classifier.output == "scores":
         return (
-            "explanations are judged by probabilities, and the model has only decision_function. "
-            "Calibrate it, or pass output='logits' if that is what it returns"
+            "explanations are judged by probabilities, and the model has only decision_function "
+            "or other scores. Calibrate it, or pass output='logits' if that is what it returns"
         )
     return None
 
@@ -68,7 +67,7 @@ class _Explainer:
         self._outcomes, self._settings = outcomes, settings
         dataset, scorer = outcomes.dataset, outcomes.classifier
         if scorer.runner is not scorer.model.scores:
-            scorer = replace(scorer, model=replace(scorer.model, predict=None))
+            scorer = replace(scorer, by_scores=True)
         self._scorer, self._masks = scorer, Masks(dataset, scorer.features)
         features = len(self._masks.features)
         if settings.top_k > features:

@@ -34,9 +34,6 @@ class GroupCuts(Decider):
     def needs_protected(self) -> list[str]:
         return self._membership.names
 
-    def state(self) -> object:
-        return self._scorer.classifier.model.state()
-
     def decide(self, rows: pd.DataFrame) -> Array:
         return self._scorer.decide(self._scorer(rows), self._cuts(rows))
 

@@ -1,19 +1,20 @@
 """A copy of the user's model trained on other weights, labels or rows."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.mitigation.problem import Problem, by_weight
+from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.adapters.registry import adapt
+from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.libraries import is_instance
-from pytest_fairgate.models.nested import take_rows
+from pytest_fairgate.models.conforming import Conforming
 
 
 class Retraining:
@@ -24,8 +25,7 @@ class Retraining:
         self._problem, self._classifier = problem, problem.classifier
         self._model = problem.classifier.model.original
         self._rows = problem.rows if rows is None else rows
-        self._is_torch = is_instance(self._model, "torch.nn", "Module")
-        if not (problem.fit or self._is_torch or hasattr(self._model, "get_params")):
+        if not (problem.fit or self._classifier.model.is_module or self._classifier.model.refit):
             raise FairgateError(
                 f"It retrains the model, and there is no default way to train a "
                 f"{type(self._model).__name__}. Give the audit fit=, a function "
@@ -39,18 +39,26 @@ class Retraining:
         """`labels` are positions among the classes. `brief` is for one of many refits."""
         problem = self._problem
         if problem.fit is not None:
-            model = self._by_fit(weights, labels)
-        elif self._is_torch:
+            # The project's training reads raw rows in its own way, which the new model now knows.
+            own = [one for one in self._classifier.transforms if not isinstance(one, Conforming)]
+            trained = self._with(self._by_fit(weights, labels), own)
+            return Agreement(trained, problem.dataset).classifier
+        if self._classifier.model.is_module:
             return self._by_gradient(weights, labels, brief)
-        else:
-            model = self._by_refit(weights, problem.labels if labels is None else labels)
-        # Named, or a model of bare labels would number them as it came upon them.
-        return replace(self._classifier, model=adapt(model), classes=problem.classes)
+        model = self._by_refit(weights, problem.labels if labels is None else labels)
+        return self._with(model, self._classifier.transforms)
 
     def decide(self, classifier: Classifier) -> Array:
-        """A retrained model's decisions for the rows, which are encoded only once."""
-        outputs = classifier.run(self._inputs, len(self._rows))
+        """A retrained model's decisions for the rows, which are encoded only once if possible."""
+        same = classifier.transforms == self._classifier.transforms
+        inputs = self._inputs if same else classifier.encode(self._rows)
+        outputs = classifier.run(inputs, len(self._rows))
         return classifier.require_valid(classifier.rule.decide(outputs), "training row")
+
+    def _with(self, model: Any, transforms: Sequence[Any]) -> Classifier:
+        # Named, or a model of bare labels would number them as it came upon them.
+        classes = self._problem.classes
+        return replace(self._classifier, model=adapt(model), transforms=transforms, classes=classes)
 
     def _by_fit(self, weights: Array, labels: Array | None) -> Any:
         problem, rows = self._problem, self._rows.copy()
@@ -85,30 +93,7 @@ class Retraining:
         return snapshot
 
     def _by_refit(self, weights: Array, labels: Array) -> Any:
-        from sklearn.base import clone
-
-        model = clone(getattr(self._model, "best_estimator_", self._model))
-        settings = model.get_params()
-        unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
-        model.set_params(**dict.fromkeys(unseeded, self._problem.seed))
-        spoken = self._classifier.model.classes or self._problem.classes
-        targets = pd.Series(spoken).to_numpy()[labels]
-        if keyword := _weight_keyword(model):
-            return model.fit(self._inputs, targets, **{keyword: weights})
-        repeated = by_weight(weights)
-        inputs = take_rows(self._inputs, cast(slice, repeated), len(weights))
-        return model.fit(inputs, targets[repeated])
-
-
-def _weight_keyword(model: Any) -> str | None:
-    """The name under which `model.fit` takes row weights, if it does."""
-    from sklearn import get_config
-    from sklearn.utils.validation import has_fit_parameter
-
-    if not is_instance(model, "sklearn.pipeline", "Pipeline"):
-        return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
-    # A resampler would part the rows from their weights, and routing refuses prefixed names.
-    resamples = any(hasattr(step, "fit_resample") for _, step in model.steps)
-    name, last = model.steps[-1]
-    inner = None if resamples or get_config()["enable_metadata_routing"] else _weight_keyword(last)
-    return inner and f"{name}__{inner}"
+        adapter = self._classifier.model
+        assert adapter.refit is not None
+        targets = pd.Series(adapter.classes or self._problem.classes).to_numpy()[labels]
+        return adapter.refit(self._inputs, targets, weights, self._problem.seed)

@@ -56,10 +56,10 @@ class Trainer:
         self.inputs = self.encode(problem.rows) if inputs is None else inputs
         self.kind = self._output_kind()
         weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
-        if not weights or self.kind == "labels":
+        if not weights or self.kind in ("labels", "scores"):
             raise FairgateError(
-                "The network has no weights or returns only decisions, so it has no gradient to "
-                "follow. Audit a module that returns logits or probabilities."
+                "The network has no weights, or its outputs are not those of a loss that can be "
+                "trained on. Audit a module that returns logits or probabilities."
             )
         # Frozen layers stay frozen, unless the whole network was frozen for deployment.
         self._learnt = [weight for weight in weights if weight.requires_grad] or weights
@@ -156,7 +156,7 @@ class Trainer:
     def _output_kind(self) -> str:
         rows = len(self.problem.rows)
         self.classifier.run(self.inputs, rows, self._runner)
-        kind = self.classifier._rules[self._runner].kind
+        kind = self.classifier.rule_of(self._runner).kind
         # Fixed now, since new weights could give outputs that look like another kind.
         if self.classifier.threshold is not None or not self._runner.kind(self.inputs, rows):
             self.classifier.output = kind

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_fairgate.errors import FairgateError, needs_extra
-from pytest_fairgate.models.adapters.onnx import open_session
+from pytest_fairgate.models.adapters.onnx_graph import open_session
 
 
 def load_model(

@@ -2,15 +2,12 @@
 
 import io
 import pickle
-import sys
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.onnx import open_session
-from pytest_fairgate.models.libraries import is_instance
+from pytest_fairgate.models.adapters.registry import adapter_of
 
 
 def pickled(model: Any) -> bytes:
@@ -30,10 +27,5 @@ def pickled(model: Any) -> bytes:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        if is_instance(value, "onnxruntime", "InferenceSession"):
-            return open_session, (value._model_bytes or Path(value._model_path).read_bytes(),)
-        if is_instance(value, "torch.jit", "ScriptModule"):
-            archive = io.BytesIO()
-            sys.modules["torch"].jit.save(value, archive)
-            return sys.modules["torch"].jit.load, (io.BytesIO(archive.getvalue()),)
-        return super().reducer_override(value)
+        adapter = adapter_of(value)
+        return (adapter and adapter.reduced()) or super().reducer_override(value)

@@ -1,16 +1,14 @@
 """A torch module's scores as one logit per class, whatever it returns."""
 
 import math
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 
+from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import leaves
 from pytest_fairgate.models.torch.runner import TorchRunner
-
-if TYPE_CHECKING:
-    from pytest_fairgate.models.classifier import Classifier
 
 
 def as_logits(scores: Tensor, kind: str) -> Tensor:
@@ -30,10 +28,10 @@ def threshold_logit(threshold: float | None) -> float:
 
 
 class _Deciding(nn.Module):
-    def __init__(self, classifier: "Classifier") -> None:
+    def __init__(self, classifier: Classifier, kind: str) -> None:
         super().__init__()
         self.network = classifier.model.original
-        self._kind, self._threshold = classifier.output or "logits", classifier.threshold
+        self._kind, self._threshold = kind, classifier.threshold
         self._runner = cast(TorchRunner, classifier.model.scores)
 
     def forward(self, inputs: Any) -> Tensor:
@@ -43,9 +41,12 @@ class _Deciding(nn.Module):
         return logits - logits.new_tensor([0, threshold_logit(self._threshold)])
 
 
-def deciding_module(network: "Classifier") -> nn.Module:
-    """A module that needs no `output` or `threshold` to make the classifier's decisions."""
+def deciding_module(network: Classifier, kind: str) -> nn.Module:
+    """A module that needs no `output` or `threshold` to make the classifier's decisions.
+
+    `kind` is what the outputs of the classifier's own module are.
+    """
     module: nn.Module = network.model.original
     if network.threshold is None and network.output is None:
         return module
-    return _Deciding(network)
+    return _Deciding(network, kind)

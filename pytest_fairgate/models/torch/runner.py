@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from torch import Tensor, nn
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.base import Model
 from pytest_fairgate.models.nested import is_branch, leaves, map_leaves, take_rows
 from pytest_fairgate.models.runner import Runner, as_outputs
 from pytest_fairgate.models.torch.inputs import call_with, to_tensors
@@ -28,24 +26,6 @@ _ENDINGS = {
 }
 
 
-def adapt_module(module: nn.Module, classes: list[Any] | None, names: list[str] | None) -> Model:
-    if any(map(nn.parameter.is_lazy, module.parameters())):
-        raise FairgateError("The module's lazy layers have no weights yet. Train or load it first.")
-    predict = TorchRunner(module, module.predict) if hasattr(module, "predict") else None
-    scores = TorchRunner(module, module)
-    return Model(module, scores, predict, classes, names, state=partial(_state, module))
-
-
-def _state(module: nn.Module) -> object:
-    # Editing `.data` leaves a tensor's version alone, so the values themselves are summed.
-    with torch.no_grad():
-        return [
-            (id(part), torch.stack([part.sum(), part.flatten()[::3].sum()]).nan_to_num().tolist())
-            for part in (*module.parameters(), *module.buffers())
-            if part.layout == torch.strided
-        ]
-
-
 class ForwardPass(NamedTuple):
     trace: Trace
     node: Node | None  # of the scores, unless they left torch on the way
@@ -55,8 +35,8 @@ class ForwardPass(NamedTuple):
 class TorchRunner(Runner):
     """Calls a module, or its `predict`, in batches."""
 
-    def __init__(self, module: nn.Module, function: Any) -> None:
-        super().__init__(function)
+    def __init__(self, module: nn.Module, function: Any, source: str | None = None) -> None:
+        super().__init__(function, source=source)
         self.module = module
         self._scores_at: int | None = None
 

@@ -14,7 +14,6 @@ from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.rates import measure_rates
-from pytest_fairgate.models.fingerprint import model_digest
 from pytest_fairgate.report.record import (
     AuditRecord,
     BreakdownRecord,
@@ -25,8 +24,8 @@ from pytest_fairgate.settings import as_text
 
 
 def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bool) -> AuditRecord:
-    classifier, dataset, model = audit.classifier, audit.dataset, audit.model
-    needed = ", ".join(map(str, getattr(model, "needs_protected", ())))
+    classifier, dataset, model = evaluation.classifier, audit.dataset, audit.model
+    needed = ", ".join(map(str, classifier.model.needs_protected))
     notice = f"This model uses {needed} at decision time, which some uses forbid."
     record: AuditRecord = {
         "name": name,
@@ -48,7 +47,7 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
     if in_full:
         recorded = classifier.recorded
         record["model_hash"] = (
-            table_digest(dataset.table, audit.features) if recorded else model_digest(model)
+            table_digest(dataset.table, audit.features) if recorded else audit.identity.digest
         )
         record["data_hash"] = data_digest(audit)
         record["selection"] = _selection(evaluation)

@@ -1,0 +1,32 @@
+"""Fitted transformers. One that ignores unknown values makes a model blind, in silence."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from pytest_fairgate.models.adapters.base import Categories, Reader, TrainedOn
+from pytest_fairgate.models.libraries import listed
+
+
+class TransformerReader(Reader):
+    """Anything with `transform`; scikit-learn's encoders also keep their `categories_`."""
+
+    calls = ("transform",)
+
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return hasattr(value, "transform") and hasattr(value, "n_features_in_")
+
+    def trained_on(self, given: pd.DataFrame) -> TrainedOn:
+        stated, learnt = super().trained_on(given), listed(self.original, "categories_")
+        if learnt is None or len(learnt) != given.shape[1]:
+            return stated
+        chosen = not isinstance(getattr(self.original, "categories", "auto"), str)
+        in_order = stated.names is not None and set(stated.names) == set(given.columns)
+        columns = stated.names if stated.names and in_order else list(given.columns)
+        categories = {
+            column: Categories(pd.Series(known).dropna().tolist(), chosen=chosen)
+            for column, known in zip(columns, learnt, strict=True)
+        }
+        return replace(stated, categories=categories)

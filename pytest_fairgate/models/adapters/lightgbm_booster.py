@@ -1,0 +1,83 @@
+"""LightGBM's `Booster`, which is also what its scikit-learn estimators predict with.
+
+It reads columns by position, and turns a category that it does not know into a missing value.
+"""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from pytest_fairgate.data.columns import is_numeric
+from pytest_fairgate.models.adapters.base import Adapter, Categories, TrainedOn
+from pytest_fairgate.models.libraries import is_instance, real_names
+from pytest_fairgate.models.runner import Runner
+
+
+class LightGbmAdapter(Adapter):
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return is_instance(value, "lightgbm", "Booster")
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        return real_names(self.original.feature_name())
+
+    @cached_property
+    def scores(self) -> Runner:
+        objective = self._description.get("objective", "")
+        classifies = objective.startswith(("binary", "multiclass", "cross_entropy"))
+        best = self.original.best_iteration
+        return Runner(
+            self.original.predict,
+            "probabilities" if classifies else "labels",
+            detail=f"stopped early at iteration {best}" if best > 0 else None,
+        )
+
+    def trained_on(self, given: pd.DataFrame) -> TrainedOn:
+        learnt = self.original.pandas_categorical or []
+        unnamed = isinstance(given.columns, pd.RangeIndex)  # an array holds the codes themselves
+        if unnamed or given.shape[1] != self.original.num_feature():
+            return TrainedOn(self.feature_names, by_position=True)
+        columns = self._categorical_columns(given, learnt)
+        return TrainedOn(
+            self.feature_names,
+            by_position=True,
+            categories={
+                column: Categories(list(known), typed=True)
+                for column, known in zip(columns, learnt, strict=True)
+            },
+            numbers=[column for column in given.columns if column not in columns],
+        )
+
+    def contents(self) -> Any:
+        return self.original.model_to_string()
+
+    def _categorical_columns(self, given: pd.DataFrame, learnt: list[Any]) -> list[Hashable]:
+        """LightGBM keeps a list of categories for each such column, but not which column it is."""
+        if not learnt:
+            return []
+        infos, names = self._description["feature_infos"], self._description["feature_names"]
+
+        def evidence(at: int) -> tuple[bool, ...]:
+            column, info = given.iloc[:, at], infos.get(names[at], {})
+            values = pd.Series(column.dropna().unique().tolist())
+            # Ordered categories are split on as their codes, which run from 0 without a gap.
+            sizes = {len(known) for known in learnt if values.isin(known).all()}
+            return (
+                bool(len(values)) and not is_numeric(values) and values.dtype.kind != "b",
+                isinstance(column.dtype, pd.CategoricalDtype) and bool(sizes),
+                bool(info.get("values")) and bool(sizes),
+                bool(info.get("values")),
+                info.get("min_value") == 0 and info["max_value"] + 1 in sizes,
+                bool(sizes),
+            )
+
+        ranked = sorted(range(given.shape[1]), key=evidence, reverse=True)
+        return [given.columns[at] for at in sorted(ranked[: len(learnt)])]
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        description: dict[str, Any] = self.original.dump_model(num_iteration=1)
+        return description

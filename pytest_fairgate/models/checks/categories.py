@@ -1,0 +1,185 @@
+"""Comparing the values that a model is given with the categories that it knows."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.attributes import plain_spelling
+from pytest_fairgate.data.columns import Column
+from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.errors import FairgateError, counted, listing
+from pytest_fairgate.models.adapters.base import Categories
+from pytest_fairgate.models.checks.probe import Probe
+from pytest_fairgate.models.checks.watching import Reading
+from pytest_fairgate.models.conforming import Respelt
+from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
+
+MOST_UNSEEN = 0.05  # the share of a column's rows from which unseen categories are refused
+_NO_VALUE = ("nan", "none", "na", "missing", "unknown", "other", "infrequent_sklearn")
+
+
+class CategoryCheck:
+    """A feature that reaches an encoder as it is can be respelt; a derived column only checked."""
+
+    def __init__(self, dataset: Dataset, notes: list[str]) -> None:
+        self._dataset, self._notes = dataset, notes
+        self._protected = {one.name for one in dataset.protected if one.cuts is None}
+        self._counts: dict[str, Counter[Any]] = {}
+        self._respelt: set[str] = set()
+        self._derived: dict[tuple[int, Any], tuple[Categories, Counter[Any]]] = {}
+
+    @property
+    def has_derived_columns(self) -> bool:
+        return bool(self._derived)
+
+    def stated_features(self, probe: Probe) -> set[str]:
+        """The features whose categories some reader states."""
+        return {feature for feature, _, _ in _statements(probe) if feature is not None}
+
+    def respelling(self, probe: Probe) -> list[Respelt]:
+        """Turns values that differ from a known one only in padding, case or type into that one."""
+        known: dict[str, list[Any]] = defaultdict(list)
+        for feature, _, stated in _statements(probe):
+            if feature is not None and feature not in self._respelt:
+                known[feature] += stated.known or []
+        spellings = {name: self._twins(name, values) for name, values in known.items() if values}
+        spellings = {name: twins for name, twins in spellings.items() if twins}
+        if spellings:
+            self._respelt.update(spellings)
+            self._notes.append(
+                f"the values of {listing(spellings)} were given to the model as they were spelt "
+                "in its training"
+            )
+        return [Respelt(spellings)] if spellings else []
+
+    def check_features(self, probe: Probe) -> None:
+        """Raise if features hold too much that is unseen, and note which columns are derived."""
+        for feature, key, stated in _statements(probe):
+            if stated.known is None:
+                continue
+            if feature is None:
+                self._derived[key] = stated, Counter()
+            else:
+                self._judge(feature, self._as_given(probe, feature), stated)
+        for one in probe.readings:
+            self._check_dummies(probe, one)
+
+    def count_derived(self, readings: list[Reading]) -> None:
+        for one in readings:
+            for column in one.stated.categories:
+                if found := self._derived.get((id(one.reader.original), column)):
+                    found[1].update(_value_counts(one.table[column]))
+
+    def check_derived(self) -> None:
+        for (_, column), (stated, counts) in self._derived.items():
+            self._judge(column, counts, stated)
+
+    def _values(self, feature: str) -> Counter[Any]:
+        if feature not in self._counts:
+            self._counts[feature] = Counter()
+            for _, rows in self._dataset.table.chunks([feature]):
+                self._counts[feature].update(_value_counts(rows[feature]))
+        return self._counts[feature]
+
+    def _as_given(self, probe: Probe, feature: str) -> Counter[Any]:
+        counts, given = self._values(feature), Counter[Any]()
+        spelt = probe.respelt(pd.Series(list(counts), dtype=object).to_frame(feature))[feature]
+        for value, count in zip(spelt.tolist(), counts.values(), strict=True):
+            given[None if pd.isna(value) else value] += count
+        return given
+
+    def _twins(self, feature: str, known: list[Any]) -> dict[Any, Any]:
+        exact, alike = set(known), defaultdict(set)
+        for value in exact:
+            alike[plain_spelling(value)].add(value)
+        tidyings = self._dataset.table.tidyings
+        missing = [one for one in tidyings if (one.column, one.kind) == (feature, "missing")]
+        twins = {}
+        for value in self._values(feature).keys() - exact - {None}:
+            if any(value in one.as_written for one in missing):
+                twins[value] = np.nan
+            elif len(alike[plain_spelling(value)]) == 1:
+                (twins[value],) = alike[plain_spelling(value)]
+        return twins
+
+    def _judge(self, column: Any, counts: Mapping[Any, int], stated: Categories) -> None:
+        known = stated.known or []
+        unseen = _unseen(counts, known)
+        if not unseen or (stated.chosen and counts.keys() >= set(known)):
+            return
+        name = repr(column) if isinstance(column, str) else f"Column {column} of an encoder's input"
+        rows = sum(unseen.values())
+        share, protected = rows / sum(counts.values()), column in self._protected
+        if not protected and share < MOST_UNSEEN:
+            note = f"{name} has values that the model has not seen in {counted(rows, 'row')}"
+            self._notes += [] if note in self._notes else [note]
+            return
+        named = [value for value in unseen if protected or unseen[value] >= FEWEST_ROWS_TO_NAME]
+        knows = f": it knows {listing(known)}" if named and len(known) <= 30 else ""
+        raise FairgateError(
+            f"{name} holds {listing(named) or 'values'} in {counted(rows, 'row')} ({share:.1%}), "
+            f"which the model was not trained on{knows}. It would be blind to them, and could "
+            "look fairer than it is. Spell them as in training, or train it on those values."
+        )
+
+    def _check_dummies(self, probe: Probe, one: Reading) -> None:
+        """`get_dummies(rows).reindex(columns=...)` turns an unknown value into all zeros."""
+        names = [str(name) for name in one.stated.names or one.table.columns]
+        if len(names) != one.table.shape[1]:
+            return
+        for feature in probe.rows.select_dtypes(["object", "string", "category"]).columns:
+            prefix = f"{feature}_"
+            dummies = {
+                at: name.removeprefix(prefix)
+                for at, name in enumerate(names)
+                if name.startswith(prefix) and name not in probe.rows
+            }
+            idle = [
+                value
+                for at, value in dummies.items()
+                if one.table.iloc[:, at].eq(0).all() and plain_spelling(value) not in _NO_VALUE
+            ]
+            if not idle:
+                continue
+            counts = self._as_given(probe, feature)
+            spelt = {_as_dummy(value) for value in counts}
+            lacking = {_as_dummy(value) for value in _unseen(counts, [])} - set(
+                map(_as_dummy, dummies.values())
+            )
+            absent = [value for value in idle if _as_dummy(value) not in spelt]
+            # One value may have no column, as `drop_first` leaves it.
+            blind = len(absent) == len(dummies) or (feature in self._protected and len(lacking) > 1)
+            if absent and lacking and blind:
+                raise FairgateError(
+                    f"The model has a column for {listing(absent)} in {feature!r}, but the rows "
+                    "spell their values in another way, so it would be blind to them. Spell them "
+                    "as in training."
+                )
+
+
+def _statements(probe: Probe) -> Iterator[tuple[Any, tuple[int, Any], Categories]]:
+    """Each stated column: the feature that it is, if any, a key for it, and its categories."""
+    for one in probe.readings:
+        for column, stated in one.stated.categories.items():
+            yield probe.source_of(one.table[column]), (id(one.reader.original), column), stated
+
+
+def _value_counts(column: Column) -> dict[Any, int]:
+    """Missing values are counted under None."""
+    counts = column.value_counts()
+    found = dict(zip(counts.index.tolist(), counts.tolist(), strict=True))
+    found[None] = len(column) - int(counts.sum())
+    return {value: count for value, count in found.items() if count}
+
+
+def _unseen(counts: Mapping[Any, int], known: list[Any]) -> dict[Any, int]:
+    seen = {None, *known}
+    return {value: count for value, count in counts.items() if value not in seen}
+
+
+def _as_dummy(value: Any) -> str:
+    return re.sub(r"[\W_]+", "", str(value).casefold())

@@ -1,0 +1,128 @@
+"""Trying a model on a few rows, before it is trusted with them all."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array, Column
+from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.row_hash import hash_cells
+from pytest_fairgate.data.sampling import at_random, category_codes, covering
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.adapters.base import as_table
+from pytest_fairgate.models.checks.watching import Reading, Watch, reading
+from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.conforming import Conforming, Respelt
+from pytest_fairgate.models.randomness import seeded
+
+PROBE_ROWS = 48
+
+
+def sample_of(dataset: Dataset, span: slice, rows: pd.DataFrame, chosen: Array) -> Array:
+    """`chosen` positions in a chunk, with a row of each group and category that they lack."""
+    attributes = dataset.attributes.values()
+    groups = [(attribute.unpooled or attribute).codes[span] for attribute in attributes]
+    return covering(chosen, [*groups, *category_codes(rows)], 2 * PROBE_ROWS)
+
+
+def has_default_index(rows: pd.DataFrame) -> bool:
+    """Whether the rows are labelled 0, 1, 2 and so on, which some transforms count on."""
+    return rows.index.equals(pd.RangeIndex(len(rows)))
+
+
+def try_on(classifier: Classifier, rows: pd.DataFrame) -> Array | None:
+    """The model's finest outputs for `rows`; None if it refuses them."""
+    runner = classifier.model.scores or classifier.runner
+    try:
+        with seeded(0), warnings.catch_warnings(action="ignore"):
+            outputs = classifier.call(classifier.encode(rows, runner), len(rows), runner)
+    except FairgateError as error:
+        if isinstance(error.__cause__, OSError):  # a service that is down is asked only once
+            raise
+        return None
+    return None if pd.isna(outputs).all() else outputs
+
+
+def differing(first: Array, second: Array, slack: float = 1e-6) -> Array:
+    """Whether each row's outputs differ by more than `slack`."""
+    if first.shape != second.shape:
+        return np.ones(len(first), dtype=bool)
+    if first.dtype.kind == second.dtype.kind == "f":
+        return np.any(~np.isclose(first, second, rtol=0, atol=slack, equal_nan=True), axis=1)
+    one, other = (np.where(pd.isna(x), "", x.astype(object)) for x in (first, second))
+    return np.asarray((one != other).any(axis=1))
+
+
+class Probe:
+    """One classifier on one sample of rows: its outputs, and what each reader inside was given."""
+
+    def __init__(self, classifier: Classifier, rows: pd.DataFrame, watch: Watch) -> None:
+        self.classifier, self.rows, self.watch = classifier, rows, watch
+        with watch.readings() as readings:
+            self.outputs = try_on(classifier, rows)
+        self.readings: list[Reading] = readings
+        if self.transformed is not None:
+            self.readings.append(reading(classifier.model, self.transformed))
+
+    @classmethod
+    def of(cls, classifier: Classifier, dataset: Dataset) -> "Probe":
+        span, rows = next(dataset.table.chunks(classifier.features))
+        sample = rows.iloc[sample_of(dataset, span, rows, at_random(len(rows), PROBE_ROWS))]
+        return cls(
+            classifier,
+            sample.reset_index(drop=True) if has_default_index(rows) else sample,
+            Watch(),
+        )
+
+    def with_steps(
+        self, before: Sequence[Conforming] = (), after: Sequence[Conforming] = ()
+    ) -> "Probe":
+        """The same rows through more transforms; itself if there are none."""
+        if not before and not after:
+            return self
+        return Probe(self.classifier.with_steps(before, after), self.rows, self.watch)
+
+    @cached_property
+    def transformed(self) -> pd.DataFrame | None:
+        """What the transforms hand to the model, if that is a table."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return as_table(self.classifier.transformed(self.rows))
+        except FairgateError:
+            return None
+
+    def respelt(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Some raw columns, with their values as the model is given them."""
+        for step in self.classifier.transforms:
+            if isinstance(step, Respelt):
+                own = {name: new for name, new in step.spellings.items() if name in rows}
+                rows = Respelt(own).transform(rows)
+        return rows
+
+    def source_of(self, column: Column) -> Any:
+        """The feature whose values `column` holds, apart from missing ones; else None."""
+        return self._sources.find(column)
+
+    @cached_property
+    def _sources(self) -> "Sources":
+        return Sources(self.respelt(self.rows))
+
+
+class Sources:
+    """Tells, by its values, which column of a table some other column is."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._table = table
+        self._hashes = np.array([hash_cells(column) for _, column in table.items()])
+        self._missing = table.isna().to_numpy().T
+
+    def find(self, column: Column) -> Any:
+        if len(column) != len(self._table):
+            return None
+        same = ((self._hashes == hash_cells(column)) | self._missing).all(axis=1)
+        found = self._table.columns[same & ~self._missing.all(axis=1)].tolist()
+        return column.name if column.name in found else found[0] if len(found) == 1 else None

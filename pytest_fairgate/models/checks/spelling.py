@@ -1,0 +1,173 @@
+"""Finding out which spelling a model knows, where it does not say.
+
+A model treats a spelling that it does not know like any nonsense. So each spelling is tried on a
+few rows, beside nonsense.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array, with_values
+from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.data.tables.tidying import Tidying
+from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing, try_on
+from pytest_fairgate.models.conforming import Arranged, Conforming, Respelt
+
+_NONSENSE = "qzxv"
+_SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
+_ROWS_FOR_OTHER_SPELLINGS = 192
+_CHANGES = {
+    "padding": "trims the padding in",
+    "missing": "keeps words such as NA, which pandas reads as missing, in",
+    "name": "changes the spelling of the name",
+}
+
+_Preference = Literal["tidy", "as written", "unclear"]
+
+
+def tidying_undone(
+    probe: Probe, dataset: Dataset, stated: Collection[str], notes: list[str]
+) -> list[Conforming]:
+    """Steps that give back what reading the file changed, where the model was trained on that."""
+    features = probe.classifier.features
+    renames = any(isinstance(step, Arranged) for step in probe.classifier.transforms[:2])
+    found = [
+        one
+        for one in dataset.table.tidyings
+        if one.column in features and not (renames if one.kind == "name" else one.column in stated)
+    ]
+    if not found:
+        return []
+    rows = _affected_rows(probe, dataset, found)
+    # The model was most likely trained on one reading of the whole file.
+    preference = _preference(probe, rows, found, [])
+    undone = found if preference == "as written" else []
+    for one in sorted(found, key=lambda one: one.kind != "name") if preference == "unclear" else ():
+        preference = _preference(probe, rows, [one], undone)
+        if preference == "unclear":
+            raise FairgateError(
+                f"Reading the file {_CHANGES[one.kind]} {one.column!r}. That changes the model's "
+                "outputs, and nothing shows which reading it was trained on. Give the data as a "
+                "table, read in the way that the training rows were."
+            )
+        undone += [one] if preference == "as written" else []
+    if undone:
+        columns = listing(dict.fromkeys(one.column for one in undone))
+        notes.append(f"the model was given {columns} as pandas reads the file, without tidying")
+    return _steps(features, undone, [])
+
+
+def _affected_rows(probe: Probe, dataset: Dataset, tidyings: list[Tidying]) -> pd.DataFrame:
+    """The probe's rows, which hold every category, and more of any that are rarely tidied."""
+    _, rows = next(dataset.table.chunks(probe.classifier.features))
+    rare = np.zeros(len(rows), dtype=bool)
+    for one in tidyings:
+        if one.kind != "name" and probe.rows[one.column].isin(one.as_written).mean() < 0.25:
+            rare |= rows[one.column].isin(one.as_written).to_numpy()
+    if not rare.any():
+        return probe.rows
+    more = rows[rare].iloc[at_random(int(rare.sum()), PROBE_ROWS // 2)]
+    both = pd.concat([more, probe.rows])
+    return both if both.index.is_unique else both.reset_index(drop=True)
+
+
+def _preference(
+    probe: Probe, rows: pd.DataFrame, asked: list[Tidying], settled: list[Tidying]
+) -> _Preference:
+    def outputs(undone: list[Tidying], garbled: list[Tidying]) -> Array | None:
+        steps = _steps(probe.classifier.features, undone, garbled)
+        if rows is probe.rows and not steps:
+            return probe.outputs
+        return try_on(probe.classifier.with_steps(steps, ()), rows)
+
+    tidy, written = outputs(settled, []), outputs([*settled, *asked], [])
+    if written is None:
+        return "tidy" if tidy is not None or len(asked) == 1 else "unclear"
+    if tidy is None:
+        return "as written"
+    if not differing(tidy, written).any():
+        return "tidy"
+    nonsense = outputs(settled, asked)
+    if nonsense is not None and not differing(tidy, nonsense).any():
+        return "as written"
+    if nonsense is not None and not differing(written, nonsense).any():
+        return "tidy"
+    # Free text moves a score a little with any space that is added or taken away.
+    slight = tidy.dtype.kind == "f" and not differing(tidy, written, 0.02 * np.ptp(tidy)).any()
+    return "tidy" if slight else "unclear"
+
+
+def _steps(
+    features: list[str], undone: Sequence[Tidying], garbled: Sequence[Tidying]
+) -> list[Conforming]:
+    spellings: dict[str, dict[Any, Any]] = {}
+    names = {name: name for name in features}
+    for one in (*undone, *garbled):
+        new = one.as_written if one in undone else {old: _NONSENSE + old for old in one.as_written}
+        (names if one.kind == "name" else spellings.setdefault(one.column, {})).update(new)
+    renamed = list(names) != list(names.values())
+    return [*([Respelt(spellings)] if spellings else []), *([Arranged(names)] if renamed else [])]
+
+
+def require_known_spelling(probe: Probe, dataset: Dataset, stated: Collection[str]) -> None:
+    """Raise if the model ignores a protected column, yet would heed it in another spelling."""
+    text = probe.rows.select_dtypes(["object", "string", "category"]).columns
+    names = [name for name in dataset.attributes if name in text and name not in stated]
+    for name in names:
+        if _is_ignored(probe, name):
+            _try_other_spellings(probe, name, _ROWS_FOR_OTHER_SPELLINGS // len(names))
+
+
+def _is_ignored(probe: Probe, name: str) -> bool:
+    column = probe.rows[name]
+    codes, values = pd.factorize(column)
+    if len(values) < 2 or not all(isinstance(value, str) for value in values):
+        return False
+    others = pd.Series(values[(codes + 1) % len(values)], dtype=column.dtype)
+    moved = try_on(probe.classifier, with_values(probe.rows, {name: others}))
+    return (
+        moved is not None
+        and probe.outputs is not None
+        and not differing(probe.outputs, moved).any()
+    )
+
+
+def _try_other_spellings(probe: Probe, name: str, budget: int) -> None:
+    assert probe.outputs is not None
+    column = probe.rows[name].astype(object)
+    choices = column.map(_other_spellings, na_action="ignore")
+    for turn in range(max(1, budget // len(column))):
+        # Neighbouring rows try different spellings, so that a few batches try them all.
+        tried = pd.Series(
+            [
+                options[(at + turn) % len(options)] if isinstance(options, list) else options
+                for at, options in enumerate(choices)
+            ]
+        )
+        outputs = try_on(probe.classifier, with_values(probe.rows, {name: tried}))
+        if outputs is None:
+            return
+        if not (moved := differing(probe.outputs, outputs)).any():
+            continue
+        nonsense = pd.Series([_NONSENSE] * len(column))
+        unknown = try_on(probe.classifier, with_values(probe.rows, {name: nonsense}))
+        if unknown is None or differing(probe.outputs, unknown).any():
+            return  # it knows these values, and treats them alike
+        at = int(moved.argmax())
+        raise FairgateError(
+            f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
+            f"value, but it knows {tried.iloc[at]!r}. So it could look fairer than it is. Spell "
+            "the column as in training."
+        )
+
+
+def _other_spellings(value: str) -> list[str]:
+    bare = value.strip()
+    words = next((one for one in _SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
+    forms = [form for word in words for form in (word, word.lower())]
+    return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value]

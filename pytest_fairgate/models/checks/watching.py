@@ -1,0 +1,104 @@
+"""Seeing what each model and encoder is really given, however deeply it is wrapped.
+
+A calibrator, a search, a class of the user's own or a closure can each hide a model, and each can
+change its input on the way. So the wrappers are not taken apart. The model is run, and Python's
+profiling hook reports each call that reaches something which remembers its training.
+"""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from types import FrameType
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pytest_fairgate.models.adapters.base import Categories, Reader, TrainedOn
+from pytest_fairgate.models.adapters.encoders import TransformerReader
+from pytest_fairgate.models.adapters.registry import ADAPTERS
+from pytest_fairgate.models.conforming import Typed
+
+
+class Reading(NamedTuple):
+    """One table as it reached one reader."""
+
+    reader: Reader
+    table: pd.DataFrame
+    stated: TrainedOn
+
+
+class _TypedReader(Reader):
+    """`Typed` hides the values that a model does not know, so they are counted here."""
+
+    calls = ("transform",)
+
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return isinstance(value, Typed)
+
+    def trained_on(self, given: pd.DataFrame) -> TrainedOn:
+        known = self.original.categories.items()
+        return TrainedOn(categories={name: Categories(list(values)) for name, values in known})
+
+
+_READERS: tuple[type[Reader], ...] = (_TypedReader, TransformerReader, *ADAPTERS)
+_CALLS = frozenset(call for kind in _READERS for call in kind.calls)
+
+
+class Watch:
+    """Keeps its readers, since asking a model what it was trained on can be slow."""
+
+    def __init__(self) -> None:
+        self._readers: dict[tuple[int, str], Reader | None] = {}
+        self._kept: list[Any] = []  # so that no id is used again
+
+    @contextmanager
+    def readings(self) -> Iterator[list[Reading]]:
+        """Yields a list that is filled when the block ends, even if it ends in an error."""
+        calls: list[tuple[str, list[Any]]] = []
+        found: list[Reading] = []
+
+        def note(frame: FrameType, event: str, _: Any) -> None:
+            code = frame.f_code
+            if event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
+                names = code.co_varnames[: code.co_argcount]
+                calls.append((code.co_name, [frame.f_locals.get(name) for name in names]))
+
+        try:
+            with _profiled_by(note):
+                yield found
+        finally:
+            found += filter(None, (self._reading(call, *arguments) for call, arguments in calls))
+
+    def _reading(self, call: str, owner: Any, *arguments: Any) -> Reading | None:
+        key = id(owner), call
+        if key not in self._readers:
+            kinds = (one for one in _READERS if call in one.calls and one.recognises(owner))
+            self._readers[key] = next((kind(owner) for kind in kinds), None)
+            self._kept.append(owner)
+        reader = self._readers[key]
+        table = None if reader is None else reader.given(arguments)
+        return None if reader is None or table is None else reading(reader, table)
+
+
+def reading(reader: Reader, table: pd.DataFrame) -> Reading:
+    """What `reader` states about `table`."""
+    stated = reader.trained_on(table)
+    has_names = not isinstance(table.columns, pd.RangeIndex)
+    return Reading(reader, table, stated if has_names else replace(stated, by_position=True))
+
+
+@contextmanager
+def _profiled_by(function: Any) -> Iterator[None]:
+    previous = sys.getprofile()
+    with ExitStack() as stack:
+        if joblib := sys.modules.get("joblib"):  # the hook sees only this thread
+            stack.enter_context(joblib.parallel_config(backend="sequential"))
+        sys.setprofile(function)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
+            # cProfile's object is not a function, and has its own way back.
+            getattr(previous, "enable", lambda: sys.setprofile(previous))()

@@ -1,0 +1,77 @@
+"""No error or traceback holds a row's values, unless the user asks."""
+
+import traceback
+
+import numpy as np
+import pytest
+
+from pytest_fairgate import Audit, FairgateError, Protected
+from tests.hiring import applicants, audit
+
+ROWS = applicants(50).assign(name=[f"Zelda{n} Quimby" for n in range(50)], income=73519.25)
+
+
+def shown(model, **options):
+    with pytest.raises(BaseException) as caught:  # noqa: PT011
+        Audit(model, ROWS, **{"protected": "sex", "favorable": 1, **options}).spd()
+    as_pytest = caught.getrepr(showlocals=False, funcargs=True, style="long")
+    return "".join([*traceback.format_exception(caught.value), str(as_pytest)])
+
+
+def quoting(rows):
+    raise ValueError(f"bad rows: {rows.head(3).to_dict()} {rows.name.str.upper().iloc[0]}")
+
+
+class Stopped(BaseException):
+    pass
+
+
+def stopped(rows):
+    raise Stopped("Timeout >5s")
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (quoting, {}),
+        (len, {"transform": quoting}),
+        (lambda rows: rows.name.astype(float), {}),
+        (lambda rows: {}[rows.income.iloc[0]], {}),
+        (lambda names: [int(name) for name in names], {"transform": lambda r: r.name.tolist()}),
+        (lambda rows: np.asarray(rows, dtype=float), {"features": ["name"]}),
+        (lambda rows: rows.income, {"output": "labels"}),
+        (len, {"protected": Protected("name", cuts=[1])}),
+        (stopped, {}),
+    ],
+)
+def test_a_failure_shows_no_value(model, options):
+    text = shown(model, **options).lower()
+    assert [value for value in ("zelda", "quimby", "73519", "73,519") if value in text] == []
+
+
+def test_the_cause_and_its_place_are_still_shown():
+    text = shown(quoting)
+    assert "The model failed with ValueError: bad rows" in text
+    assert f"in quoting, at {__file__}" in text
+
+
+def test_the_user_can_ask_for_everything(monkeypatch):
+    monkeypatch.setenv("FAIRGATE_SHOW_ROWS", "1")
+    assert "Zelda0" in shown(quoting)
+
+
+@pytest.mark.parametrize("working_calls", [0, 2, 3])
+def test_a_timeout_is_not_blamed_on_the_rows(working_calls):
+    calls = []
+
+    def model(rows):
+        calls.append(None)
+        if len(calls) > working_calls:
+            raise TimeoutError("no answer from the server")
+        return (rows.skill + (rows.sex == "Male") > 0) * 1
+
+    with pytest.raises(
+        FairgateError, match=r"^The model failed with TimeoutError: no an"
+    ) as caught:
+        audit(model, ROWS).spd()
+    assert "transform" not in str(caught.value)
