@@ -58,7 +58,7 @@ METRIC = st.sampled_from(["spd", "cds"])
 def test_random_networks_match_the_plain_loop(network, metric, groups):
     model, activations, _ = network
     rows = people(60, groups=groups)
-    audit = audit_of(balanced(model, rows), rows, allow_constant=True)
+    audit = audit_of(balanced(model, rows), rows, allow_constant=True, features=list(rows))
     tuned = audit.profile(metric=metric, steps=5)
     assert_same_profile(tuned, general_profile(audit, metric=metric, steps=5))
     plain = plain_profile(model, rows, "g", activations, metric=metric, steps=5)
@@ -72,7 +72,7 @@ def test_ties_and_dead_neurons(network, metric, steps, with_ending):
     plain = plain_profile(model, rows, "g", activations, metric=metric, steps=steps)
     if with_ending:
         model.append(nn.Sigmoid() if outputs == 1 else nn.Softmax(dim=1))
-    audit = audit_of(model, rows, allow_constant=True)
+    audit = audit_of(model, rows, allow_constant=True, features=list(rows))
     tuned = audit.profile(metric=metric, steps=steps)
     assert_same_profile(tuned, general_profile(audit, metric=metric, steps=steps))
     assert largest_difference(tuned, plain) < 1e-12

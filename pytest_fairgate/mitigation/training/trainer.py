@@ -58,8 +58,8 @@ class Trainer:
         weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
         if not weights or self.kind in ("labels", "scores"):
             raise FairgateError(
-                "The network has no weights, or its outputs are not those of a loss that can be "
-                "trained on. Audit a module that returns logits or probabilities."
+                "The network has no weights, or returns decisions or plain scores, so there is no "
+                "gradient to follow. Audit a module that returns logits or probabilities."
             )
         # Frozen layers stay frozen, unless the whole network was frozen for deployment.
         self._learnt = [weight for weight in weights if weight.requires_grad] or weights
