@@ -6,6 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_fairgate.data.columns import Array
+
+
+def as_array(tensor: Any) -> Array:
+    """A torch tensor in NumPy, which lacks bfloat16."""
+    tensor = tensor.detach().cpu()
+    narrow = tensor.is_floating_point() and tensor.element_size() < 4
+    array: Array = (tensor.float() if narrow else tensor).numpy()
+    return array
+
 
 def is_branch(value: Any) -> bool:
     """Whether `value` holds arrays. A list of plain rows or sentences is itself one array."""
@@ -72,5 +82,5 @@ def _as_frame(leaf: Any) -> pd.DataFrame:
         entries = leaf.tocoo()
         return pd.DataFrame({"row": entries.row, "column": entries.col, "value": entries.data})
     if hasattr(leaf, "detach"):
-        leaf = leaf.detach().cpu().double().numpy()
+        leaf = as_array(leaf)
     return pd.DataFrame({"value": np.ravel(leaf)})

@@ -9,6 +9,7 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.alignment import call_in_order
+from pytest_fairgate.models.nested import as_array
 
 
 class Runner:
@@ -44,9 +45,7 @@ class Runner:
 def as_outputs(result: Any, rows: int) -> Array:
     """A model's result as a (rows, outputs per row) array, so that shapes never broadcast."""
     if hasattr(result, "detach"):
-        tensor = result.detach().cpu()
-        narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy lacks bfloat16
-        result = (tensor.float() if narrow else tensor).numpy()
+        result = as_array(result)
     if isinstance(result, Mapping | tuple) and len(result) != rows:
         raise FairgateError(
             f"The model returned a {type(result).__name__} of several things. Wrap it in a "

@@ -34,7 +34,7 @@ def observe_layers(frames: Iterable[TracedFrame], steps: int) -> list[Layer]:
                 ranges[name] = torch.stack([values.amin(dim=1), values.amax(dim=1)], dim=1)
     layers = []
     for name, ends in ranges.items():
-        low, high = ends.double().cpu().numpy().T
+        low, high = np.array(ends.tolist()).T
         grid = np.array([np.linspace(*pair, steps) for pair in zip(low, high, strict=True)])
         layers.append(Layer(name, torch.from_numpy(grid).to(ends)))
     return layers

@@ -9,6 +9,7 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError, counted, listing
 from pytest_fairgate.metrics.explanations.masks import Masks
+from pytest_fairgate.models.nested import as_array
 
 _CONTRACT = "It must return a number for each row and each feature column, higher if it mattered."
 
@@ -27,7 +28,7 @@ def custom_importances(
     if isinstance(result, pd.DataFrame):
         result = _aligned(result, rows)
     elif hasattr(result, "detach"):
-        result = result.detach().cpu().double().numpy()
+        result = as_array(result)
     try:
         importances = np.asarray(result, dtype=float)
     except (TypeError, ValueError) as error:

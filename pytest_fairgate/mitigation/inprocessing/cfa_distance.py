@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from pytest_fairgate.models.torch.precision import finest
+
 QUANTILES = 32
 
 
@@ -17,7 +19,7 @@ def group_distance(slices: Tensor, labels: Tensor, groups: Tensor, weights: Tens
         return slices.new_zeros(())
     span = int(groups.max()) + 1
     found, cells = torch.unique((labels * span + groups)[counted], return_inverse=True)
-    weights = weights[counted].double()
+    weights = weights[counted].to(finest(weights.device))
     sizes = weights.new_zeros(len(found)).index_add(0, cells, weights)
     quantiles = _quantiles(slices[:, counted], cells, weights, sizes)
     total = slices.new_zeros(())
@@ -35,7 +37,7 @@ def group_distance(slices: Tensor, labels: Tensor, groups: Tensor, weights: Tens
 
 def _quantiles(slices: Tensor, cells: Tensor, weights: Tensor, sizes: Tensor) -> Tensor:
     """Each cell's weighted quantiles, shaped (directions, cells, quantiles)."""
-    values = slices.detach().double()
+    values = slices.detach().to(weights)
     # One sort puts the rows in order of cell and, within a cell, of value.
     order = (values + cells * (values.max() - values.min() + 1)).argsort(dim=1)
     levels = (torch.arange(QUANTILES, device=sizes.device) + 0.5) / QUANTILES

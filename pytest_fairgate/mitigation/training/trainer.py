@@ -20,6 +20,7 @@ from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import take_rows
 from pytest_fairgate.models.rule import INVALID
+from pytest_fairgate.models.runner import as_outputs
 from pytest_fairgate.models.torch.logits import as_logits
 from pytest_fairgate.models.torch.runner import TorchRunner
 
@@ -193,7 +194,7 @@ def hidden_values(network: Classifier, rows: pd.DataFrame) -> Array | None:
         for batch in runner.batches(network.encode(rows, runner), len(rows)):
             runner.call(*batch)
             parts += seen
-    values = torch.cat(parts).double().cpu().numpy() if parts else None
+    values = as_outputs(torch.cat(parts), len(rows)).astype(float) if parts else None
     if values is not None and not np.isfinite(values).all():
         network.require_valid(np.where(np.isfinite(values).all(axis=1), 0, INVALID))
     return values

@@ -135,7 +135,7 @@ class Consistency:
                 raise FairgateError(_SHUFFLED)
 
     def _require_related(self, original: Array, draws: list[Array]) -> None:
-        """A random model's first answers must be as near to new draws as those are to each other."""
+        """A random model's first answers must be as near to new draws as those are together."""
         first, *later = map(self._classifier.rule.decide, (original, *draws))
         far = np.mean([first != one for one in later], axis=0)
         excess = far - np.mean([one != other for one, other in combinations(later, 2)], axis=0)

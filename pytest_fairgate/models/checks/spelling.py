@@ -108,7 +108,11 @@ def _steps(
     spellings: dict[str, dict[Any, Any]] = {}
     names = {name: name for name in features}
     for one in (*undone, *garbled):
-        new = one.as_written if one in undone else {old: _NONSENSE + old for old in one.as_written}
+        new = (
+            one.as_written
+            if one in undone
+            else {old: f"{_NONSENSE}{old}" for old in one.as_written}
+        )
         (names if one.kind == "name" else spellings.setdefault(one.column, {})).update(new)
     renamed = list(names) != list(names.values())
     return [*([Respelt(spellings)] if spellings else []), *([Arranged(names)] if renamed else [])]

@@ -14,6 +14,7 @@ from torch import Tensor
 from pytest_fairgate.causal.torch.hidden_layers import ACTIVATIONS
 from pytest_fairgate.causal.torch.sweep.dense import Activation, Dense
 from pytest_fairgate.models.rule import Rule
+from pytest_fairgate.models.torch.precision import finest
 from pytest_fairgate.models.torch.tracing import RESHAPES, Node
 
 _RESCALINGS = frozenset(
@@ -90,21 +91,21 @@ def _is_ending(node: Node, rule: Rule) -> bool:
 def _dense_layers(steps: list[Node], width: int, device: torch.device) -> list[Dense] | None:
     layers: list[Dense] = []
     weight: Tensor | None = None  # with `bias`, the affine map since the last activation
-    bias = torch.zeros(width, 1, dtype=torch.float64, device=device)
+    bias = torch.zeros(width, 1, dtype=finest(device), device=device)
 
     def pending() -> Tensor:
         return torch.eye(len(bias)).to(bias) if weight is None else weight
 
     for node in steps:
         if node.name in ("addmm", "mm") and node.args[-2].derived and not node.kwargs:
-            matrix = node.args[-1].value.detach().double().T
+            matrix = node.args[-1].value.detach().to(bias).T
             weight, bias = matrix if weight is None else matrix @ weight, matrix @ bias
             if node.name == "addmm":
                 if not _is_per_unit(node.args[0], len(matrix)):
                     return None
-                bias = bias + node.args[0].value.detach().double().reshape(-1, 1)
+                bias = bias + node.args[0].value.detach().to(bias).reshape(-1, 1)
         elif _is_rescaling(node, len(bias)):
-            constants = {part: part.value.detach().double() for part in node.parents}
+            constants = {part: part.value.detach().to(bias) for part in node.parents}
             probe = torch.tensor([[0.0], [1.0]]).to(bias).repeat(1, len(bias))
             shift, at_one = node.recompute(constants | {node.sources[0]: probe})[:, :, None]
             weight, bias = pending() * (at_one - shift), bias * (at_one - shift) + shift
