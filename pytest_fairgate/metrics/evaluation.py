@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics import statistics
+from pytest_fairgate.metrics.chance import Skill, skill_of
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.explanations.score import measure_score
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.near_constant import why_constant
 from pytest_fairgate.metrics.rates import measure_flips, measure_rate
 from pytest_fairgate.models.classifier import Classifier
 
@@ -46,11 +49,10 @@ class Evaluation(Evidence):
     def measure(self, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
         key = (metric.name, *(attribute.name for attribute in attributes))
         if key not in self._measures:
-            measure = self._measure(metric, attributes)
-            reason = measure.reason or self._constant_model(metric)
+            measure = self._guarded(self._measure(metric, attributes), attributes)
             notes = (*measure.notes, *self._unpooled(metric, attributes), *self.outcomes.notes)
             self._measures[key] = replace(
-                measure, reason=reason, notes=notes, favorable_rate=self.outcomes.favorable_rate
+                measure, notes=notes, favorable_rate=self.outcomes.favorable_rate
             )
         return self._measures[key]
 
@@ -72,16 +74,18 @@ class Evaluation(Evidence):
             return [f"without pooling it cannot be measured: {measure.reason}"]
         return [f"without pooling by privileged it is {measure.value:.3f}"]
 
-    def _constant_model(self, metric: Metric) -> str | None:
-        if self._allow_constant:
-            return None
-        waiver = "If that is intended, pass allow_constant=True"
-        if only := self.outcomes.only_decision:
-            return (
-                f"the model is constant: every row gets the decision {only[0]!r}. That is the "
-                f"usual sign of a missing transform or a wrong threshold. {waiver}"
+    def _guarded(self, measure: Measure, attributes: Sequence[Attribute]) -> Measure:
+        """A check that could not have failed must not pass."""
+        if measure.reason or self._allow_constant:
+            return measure
+        skill = self._skill
+        reason = why_constant(self.outcomes, self.cells(measure.metric, attributes))
+        if reason := reason or (skill.reason if skill else None):
+            return replace(
+                measure, reason=f"{reason}. If that is intended, pass allow_constant=True"
             )
-        favored = self.dataset.with_weight(self.outcomes.favored)
-        if metric.compares_groups and (favored.all() or not favored.any()):
-            return f"{'every' if favored.all() else 'no'} row gets a favourable decision. {waiver}"
-        return None
+        return replace(measure, notes=(*measure.notes, *(skill.notes if skill else ())))
+
+    @cached_property
+    def _skill(self) -> Skill | None:
+        return skill_of(self.outcomes)

@@ -30,6 +30,7 @@ class Evidence:
         self.dataset, self.classifier = dataset, self.outcomes.classifier
         self.counterfactuals = Counterfactuals(self.outcomes)
         self.explaining = explaining or Explaining()
+        self._latest_cells: dict[object, Cells] = {}  # one only, since each has a code per row
 
     @cached_property
     def explanations(self) -> Explanations:
@@ -43,6 +44,12 @@ class Evidence:
 
     def cells(self, metric: Metric, attributes: Sequence[Attribute]) -> Cells:
         """The cells in which `metric` counts the rows."""
+        key = metric, *attributes
+        if key not in self._latest_cells:
+            self._latest_cells = {key: self._make_cells(metric, attributes)}
+        return self._latest_cells[key]
+
+    def _make_cells(self, metric: Metric, attributes: Sequence[Attribute]) -> Cells:
         grouping = self.dataset.grouping(attributes, keep_small=not metric.compares_groups)
         if metric.counts_labels:
             grouping = self.dataset.with_labels(grouping)

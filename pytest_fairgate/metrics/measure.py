@@ -39,8 +39,8 @@ class Measure:
 
     @property
     def value(self) -> float:
-        """The metric's value, or NaN; `reason` then says why."""
-        return self.figure
+        """The metric's value, or NaN whenever it has a `reason`."""
+        return math.nan if self.reason else self.figure
 
     @property
     def figure(self) -> float:
@@ -91,7 +91,7 @@ class Measure:
         return bool(self.value == (other.value if isinstance(other, Measure) else other))
 
     def __hash__(self) -> int:
-        return hash(self.value)
+        return id(self) if self.reason else hash(self.value)  # each NaN has a hash of its own
 
     def __bool__(self) -> NoReturn:
         # `assert audit.spd("sex")` would otherwise pass for every model.

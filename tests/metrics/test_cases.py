@@ -180,7 +180,7 @@ def test_no_label_column():
 
 def test_nobody_is_favoured():
     audit = recorded("aabb", [0] * 4)
-    assert audit.spd().value == 0
+    assert (audit.spd().exact, math.isnan(audit.spd().value)) == (0, True)
     assert math.isnan(audit.impact_ratio().value)
     assert not audit.spd() <= 0.1
     assert "constant" in audit.spd().reason

@@ -61,7 +61,7 @@ def test_a_constant_model_passes_no_gate_unless_allowed():
 
 def test_a_constant_model_is_not_equal_to_0():
     spd = recorded("aabb", [1] * 4).spd()
-    assert (spd == 0, spd == pytest.approx(0), spd.value == 0) == (False, False, True)
+    assert (spd == 0, spd == pytest.approx(0), spd.value == 0) == (False, False, False)
 
 
 def test_a_row_without_weight_does_not_make_a_model_vary():

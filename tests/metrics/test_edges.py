@@ -170,7 +170,7 @@ def test_a_group_without_weight_is_not_skipped():
 def test_a_share_needs_some_weight_but_not_in_every_group():
     rows = pd.DataFrame({"g": [0, 1, None], "w": [1, 0, 1]})
     options = {"weight": "w", "missing": "drop"}
-    assert audit_of(lambda r: (r.g == 1) * 1, rows, **options).cds().value == 1
+    assert audit_of(lambda r: (r.g == 1) * 1, rows, **options).cds().exact == 1
     cds = audit_of(lambda r: (r.g == 1) * 1, rows.assign(w=[0, 0, 1]), **options).cds()
     assert cds.reason == "every row is left out or has no weight"
 

@@ -38,7 +38,7 @@ def decisions(draw):
 
 def audit(rows, **options):
     options = {"protected": ["a", "b"], "label": "y", "favorable": 1, **options}
-    return Audit.from_predictions(rows, prediction="p", **options)
+    return Audit.from_predictions(rows, prediction="p", allow_constant=True, **options)
 
 
 @given(decisions(), st.booleans(), st.sampled_from([["a"], ["a", "b"]]))
