@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.outcomes import Outcomes
 
@@ -53,14 +54,16 @@ def skill_of(outcomes: Outcomes) -> Skill | None:
     common = 1 + np.flatnonzero(rows[1:] >= FEWEST_PER_LABEL)
     if len(common) < 2:
         return None
-    weights = np.ones(len(labels)) if dataset.weights is None else dataset.weights
-    weights = weights / weights.max()
-    totals, right, within, squares = (
-        np.bincount(labels, weights * part)[common]
-        for part in (1, decisions + 1 == labels, np.isin(decisions + 1, common), weights)
-    )
+    scaled = None if dataset.weights is None else dataset.weights / dataset.weights.max()
+
+    def by_label(chosen: Array | bool, weights: Array | None = scaled) -> Array:
+        return np.bincount(labels * chosen, weights, minlength=len(rows))[common]
+
+    totals, right = by_label(True), by_label(decisions + 1 == labels)
+    within = by_label(np.isin(decisions + 1, common, kind="table"))
+    squares = totals if scaled is None else by_label(True, scaled**2)
     recalls = right / totals
-    variances = recalls * (1 - recalls) * squares / totals**2
+    variances = recalls * (1 - recalls) * squares / totals / totals
     return Skill(
         float(recalls.mean()),
         float((within / totals).mean() / len(common)),

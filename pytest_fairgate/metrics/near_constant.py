@@ -22,7 +22,7 @@ _PLACES = 12  # so that weights that add up to exactly 1% are not under it
 class _Rows(NamedTuple):
     """Rows whose decisions must vary, and what a message calls them."""
 
-    chosen: Array | slice
+    chosen: Array
     phrase: str
     by_label: bool = False
 
@@ -36,7 +36,7 @@ def why_constant(outcomes: Outcomes, cells: Cells) -> str | None:
 
 
 def _scopes(cells: Cells) -> Iterator[_Rows]:
-    yield _Rows(slice(None), "")
+    yield _Rows(np.ones(len(cells.codes), dtype=bool), "")
     counted = cells.grouping.codes >= 0
     if cells.grouping.left_out and counted.sum() >= FEWEST_COUNTED:
         yield _Rows(counted, " that this metric counts")
@@ -50,10 +50,14 @@ def _scopes(cells: Cells) -> Iterator[_Rows]:
 
 def _why_constant_in(outcomes: Outcomes, metric: Metric, rows: _Rows) -> str | None:
     """A metric that tells every class apart sets the commonest against all the others."""
-    weights = None if outcomes.dataset.weights is None else outcomes.dataset.weights[rows.chosen]
     by_side = all(statistic.reads_favorable for statistic in metric.statistics)
-    seen = (outcomes.favored if by_side else outcomes.decisions)[rows.chosen]
-    sums = np.bincount(seen, weights)
+    weights = outcomes.dataset.weights
+    if by_side and weights is None:  # the usual case, and many times as fast
+        favored = np.count_nonzero(outcomes.favored & rows.chosen)
+        sums = np.array([np.count_nonzero(rows.chosen) - favored, favored])
+    else:
+        seen = outcomes.favored if by_side else outcomes.decisions
+        sums = np.bincount(seen, rows.chosen if weights is None else weights * rows.chosen)
     commonest = int(sums.argmax())
     rest = np.delete(sums, commonest).sum() / sums.sum()
     if round(rest, _PLACES) >= RARE:
@@ -84,7 +88,7 @@ def _why_constant_in(outcomes: Outcomes, metric: Metric, rows: _Rows) -> str | N
 
 
 def _rest_of_labels(
-    outcomes: Outcomes, by_side: bool, commonest: int, chosen: Array | slice
+    outcomes: Outcomes, by_side: bool, commonest: int, chosen: Array
 ) -> float | None:
     """The share of the labelled rows whose label is not the commonest decision, if known."""
     dataset = outcomes.dataset
