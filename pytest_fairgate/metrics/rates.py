@@ -31,9 +31,7 @@ def measure_flips(evidence: Evidence, metric: Metric, attributes: Sequence[Attri
     if reason := counterfactuals.why_unmeasurable(attributes):
         return Measure(metric, tuple(one.name for one in attributes), None, reason=reason)
     measure = measure_rate(evidence, metric, attributes)
-    read = {attribute.name for attribute in counterfactuals.read_by_model(attributes)}
-    notes = [f"{name} is not a feature" for name in measure.attributes if name not in read]
-    return replace(measure, notes=(*measure.notes, *notes))
+    return replace(measure, notes=(*measure.notes, *counterfactuals.notes(attributes)))
 
 
 def measure_rates(cells: Cells, hit: Array) -> Measure:

@@ -125,9 +125,6 @@ class MetaFair(Decider):
     def features(self) -> list[str]:
         return self.summary.scorer.classifier.features
 
-    def state(self) -> object:
-        return self.summary.scorer.classifier.model.state()
-
     def decide_summaries(self, summaries: Array) -> Array:
         return np.where(self.shift(summaries) > 0, self._favorable, 1 - self._favorable)
 
