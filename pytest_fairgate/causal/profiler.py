@@ -46,7 +46,8 @@ def compute_profile(
     """The profile of `metric` by `protected`. Without `tuned`, only the general path is used."""
     if not isinstance(steps, Integral) or not 2 <= steps <= MAX_STEPS:
         raise FairgateError(f"steps must be a whole number from 2 to {MAX_STEPS}, not {steps!r}.")
-    cells, facts = _untouched(evaluation, metric, protected)
+    cells = _cells(evaluation, metric, protected)
+    switched, facts = _untouched(evaluation, metric, protected)
     features = evaluation.dataset.table.read(evaluation.classifier.features)
     under_test = {column for attribute in protected for column in attribute.targets.columns}
     variables = [column_variable(name, features[name], steps) for name in features]
@@ -58,9 +59,6 @@ def compute_profile(
     order = np.random.default_rng(0).permutation(order[cells.codes[order] >= 0])
     variables = [variable for variable in variables if variable.name not in under_test]
 
-    switched = (
-        evaluation.counterfactuals.read_by_model(protected) if metric.needs_counterfactuals else ()
-    )
     study = Study(features, np.arange(len(features)), switched)
     engine = engine_for(evaluation.classifier.network, study, layers, tuned)
     repeats = shuffle_count(len(order), engine.column_cost)
@@ -98,10 +96,8 @@ def compute_profile(
     return conclude(metric, names, effects, tally, notes)
 
 
-def _untouched(
-    evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]
-) -> tuple[Cells, Facts]:
-    """The cells to count in, and what is true of each row without any intervention."""
+def _cells(evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]) -> Cells:
+    """The cells to count in, once it is known that there can be a profile."""
     if evaluation.classifier.recorded:
         raise FairgateError(
             "A profile intervenes on the model, and this audit has only recorded decisions. "
@@ -120,4 +116,16 @@ def _untouched(
             f"A profile takes at most {MAX_GROUPS:,} groups, and these attributes form "
             f"{cells.shape[1]:,}. Profile fewer of them at once."
         )
-    return cells, evaluation.facts(metric, protected)
+    return cells
+
+
+def _untouched(
+    evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]
+) -> tuple[Sequence[Attribute], Facts]:
+    """The attributes that counterfactuals switch, and the facts without any intervention."""
+    if not metric.needs_counterfactuals:
+        return (), evaluation.facts(metric, protected)
+    # A profile may try fewer values than a gate, and its baseline must come from the same ones.
+    switched = evaluation.counterfactuals.switched(protected)
+    flips = evaluation.counterfactuals.changed_under(switched)
+    return switched, Facts(evaluation.outcomes, evaluation.outcomes.decisions, flips=flips)
