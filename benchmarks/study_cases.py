@@ -95,7 +95,7 @@ class Trained:
         data, classifier = self.data, self.audit.classifier
         roles = {"protected": data.protected, "favorable": data.favorable, "label": data.label}
         if model is self.audit.model:
-            roles |= {"classes": classifier.classes, "transform": classifier.transforms[0]}
+            roles |= {"classes": classifier.task.classes, "transform": classifier.transforms[0]}
         return Audit(model, rows, **roles)
 
 

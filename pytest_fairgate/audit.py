@@ -28,6 +28,7 @@ from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.features import classifier_for, recorded_classifier
 from pytest_fairgate.models.files.loading import load_model
 from pytest_fairgate.models.identity import Identity
+from pytest_fairgate.models.task import Classification
 from pytest_fairgate.privacy import hiding_rows
 from pytest_fairgate.settings import Settings, read_settings
 
@@ -182,7 +183,6 @@ class Audit(MetricMethods):
             self._evaluation = Evaluation(
                 self.dataset,
                 self.classifier,
-                self.favorable,
                 allow_constant=self.allow_constant,
                 explaining=self.explaining,
             )
@@ -335,8 +335,13 @@ class Audit(MetricMethods):
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
         audit = copy.copy(self)
-        recorded = self.classifier.recorded
-        audit._build = partial(Classifier, adapt(model), model.decider.features, recorded=recorded)
+        audit._build = partial(
+            Classifier,
+            adapt(model),
+            model.decider.features,
+            Classification(self.settings.favorable),
+            recorded=self.classifier.recorded,
+        )
         audit.classifier = audit._build()
         audit.train = self.train if train is None else train
         audit.settings = msgspec.structs.replace(self.settings, train=audit.train)

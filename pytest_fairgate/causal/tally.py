@@ -79,7 +79,9 @@ class Tally:
         if self._cells.metric.needs_counterfactuals:
             rows, *families = _families(scene, before, after, entries)
             positions = scene.positions[rows]
-            was, now = (Facts(self._truth, one[0], positions, _flipped(one)) for one in families)
+            was, now = (
+                Facts(self._truth, one[0], positions, self._flipped(one)) for one in families
+            )
         else:
             positions = scene.positions[entries]
             was, now = (Facts(self._truth, one, positions) for one in (before[entries], after))
@@ -93,6 +95,10 @@ class Tally:
             if self._cells.weights is not None:
                 change = change * self._cells.weights[positions[order]]
             changes[:, slots[starts]] += np.add.reduceat(change, starts, axis=1, dtype=float)
+
+    def _flipped(self, by_frame: Array) -> Array:
+        others = ((slice(None), altered) for altered in by_frame[1:])
+        return flipped(by_frame[0], others, self._truth.task.differs)
 
     def metric_by_value(self, effect: Effect) -> Array:
         """The metric under each forced value, shaped (values, 1 + resamples); NaN if undefined."""
@@ -140,7 +146,3 @@ def _families(
     was = before[family]
     now = np.where(column[family] >= 0, after.take(column[family], axis=1), was)
     return rows, was, now.swapaxes(0, 1)
-
-
-def _flipped(by_frame: Array) -> Array:
-    return flipped(by_frame[0], ((slice(None), altered) for altered in by_frame[1:]))

@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.metric import Metric
 
-DECIDE_RULES = ["estimate", "proven-unfair", "proven-fair"]
 OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

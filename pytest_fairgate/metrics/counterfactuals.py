@@ -55,8 +55,6 @@ class Counterfactuals:
             if any(name in features or isinstance(name, IndexLevel) for name in one.targets.columns)
         ]
 
-    read_by_model = switched
-
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
         # Alone, an attribute offers all that it can, even if it must offer less in company.
@@ -168,7 +166,8 @@ class Counterfactuals:
     def _try_chunk(
         self, changing: Sequence[Attribute], span: slice, rows: pd.DataFrame, progress: Progress
     ) -> Array:
-        own, asked_again = self._outcomes.decisions[span], False
+        own, differs = self._outcomes.decisions[span], self._outcomes.task.differs
+        asked_again = False
 
         def decided() -> Iterator[tuple[Array, Array]]:
             nonlocal asked_again
@@ -176,13 +175,13 @@ class Counterfactuals:
                 decisions = self._classifier.decide(altered)
                 yield owners, self._classifier.require_valid(decisions, "counterfactual row")
                 progress.advance(len(owners))
-                flips = np.flatnonzero(decisions != own[owners])[:_ROWS_ASKED_AGAIN]
+                flips = np.flatnonzero(differs(decisions, own[owners]))[:_ROWS_ASKED_AGAIN]
                 if len(flips) and not asked_again:  # they may be the few for which it draws lots
                     asked_again = True
                     for frame in (altered.iloc[flips], rows.iloc[owners[flips]]):
                         self._outcomes.consistency.confirm_repeatable(frame)
 
-        return flipped(own, decided())
+        return flipped(own, decided(), differs)
 
     def _scores(self, rows: pd.DataFrame) -> Array:
         return self._classifier.outputs(rows, self._classifier.model.scores)

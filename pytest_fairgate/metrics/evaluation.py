@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
@@ -37,12 +36,11 @@ class Evaluation(Evidence):
         self,
         dataset: Dataset,
         classifier: Classifier,
-        favorable: list[Any],
         *,
         allow_constant: bool = False,
         explaining: Explaining | None = None,
     ) -> None:
-        super().__init__(dataset, classifier, favorable, explaining)
+        super().__init__(dataset, classifier, explaining)
         self._allow_constant = allow_constant
         self._measures: dict[tuple[str, ...], Measure] = {}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
@@ -23,10 +22,9 @@ class Evidence:
         self,
         dataset: Dataset,
         classifier: Classifier,
-        favorable: list[Any],
         explaining: Explaining | None = None,
     ) -> None:
-        self.outcomes = Outcomes(dataset, classifier, favorable)
+        self.outcomes = Outcomes(dataset, classifier)
         self.dataset, self.classifier = dataset, self.outcomes.classifier
         self.counterfactuals = Counterfactuals(self.outcomes)
         self.explaining = explaining or Explaining()

@@ -4,10 +4,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.models.task import Classification
 
 
 class Truth(Protocol):
     """What decisions are held against. The labels are read only if a metric needs them."""
+
+    @property
+    def task(self) -> Classification: ...
 
     def is_favorable(self, decisions: Array) -> Array: ...
 

@@ -1,6 +1,5 @@
 """What CDS counts: the rows whose decision some counterfactual changes."""
 
-import operator
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -11,7 +10,7 @@ from pytest_fairgate.data.columns import Array
 def flipped(
     own: Array,
     counterfactuals: Iterable[tuple[Array | slice, Array]],
-    differs: Callable[[Array, Array], Array] = operator.ne,
+    differs: Callable[[Array, Array], Array],
 ) -> Array:
     """Whether each row is decided otherwise in any of its counterfactuals.
 

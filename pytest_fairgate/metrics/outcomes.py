@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import refuse_twins
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.errors import FairgateError, listing, unknown
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.checks.classes import (
     require_plain_numbering,
@@ -29,8 +27,8 @@ class Outcomes:
         classifier: The given one, with whatever makes these rows agree with its training.
     """
 
-    def __init__(self, dataset: Dataset, classifier: Classifier, favorable: list[Any]) -> None:
-        self.dataset, self.favorable = dataset, favorable
+    def __init__(self, dataset: Dataset, classifier: Classifier) -> None:
+        self.dataset, self.task = dataset, classifier.task
         # A column of decisions has no training, and cannot answer in another way.
         self._agreement = (
             None if classifier.model.original is None else Agreement(classifier, dataset)
@@ -45,8 +43,8 @@ class Outcomes:
         self.decisions = classifier.require_valid(np.concatenate(parts))
         if self._agreement:
             self._agreement.finish()
-            require_plain_numbering(self.classifier, dataset, favorable)
-        self._check_favorable()
+            require_plain_numbering(self.classifier, dataset)
+        self.task.require_known_favorable(dataset, classifier.rule)
         self.favored = self.is_favorable(self.decisions)
 
     @property
@@ -69,12 +67,14 @@ class Outcomes:
         if (decisions != INVALID).all():  # else they are counted over all rows, and refused
             self.consistency.check(span, rows, inputs, outputs)
             if span.start == 0:
-                require_scores_follow_decisions(classifier, self._agreement.sample, self.favorable)
+                require_scores_follow_decisions(classifier, self._agreement.sample)
         return decisions
 
     def is_favorable(self, decisions: Array) -> Array:
-        classes = self.classifier.rule.classes
-        first, *others = [at for at, name in enumerate(classes) if name in self.favorable] or [-2]
+        # Comparing is several times as fast as looking each decision up.
+        first, *others = np.flatnonzero(
+            self.task.favors(self.classifier.rule.classes)
+        ).tolist() or [-2]
         favored: Array = decisions == first
         for other in others:
             favored |= decisions == other
@@ -94,7 +94,7 @@ class Outcomes:
     def favorable_labels(self) -> Array:
         """Whether each row's true outcome is favourable."""
         codes, labels = self._labels
-        return np.asarray(np.array([*(x in self.favorable for x in labels), False])[codes])
+        return np.asarray(np.append(self.task.favors(labels), False)[codes])
 
     @cached_property
     def label_classes(self) -> Array:
@@ -106,36 +106,4 @@ class Outcomes:
 
     @cached_property
     def _labels(self) -> tuple[Array, list[Any]]:
-        """The labels, once they are known to speak the same language as the decisions."""
-        codes, labels = self.dataset.labels
-        rule = self.classifier.rule
-        foreign = [label for label in labels if label not in rule.classes]
-        unrelated = len(foreign) == len(labels) and not _binary([*labels, *rule.classes])
-        if foreign and (rule.knows_all_classes or unrelated):
-            raise FairgateError(
-                f"The label {self.dataset.label!r} holds {listing(foreign)}, but the model's "
-                f"classes are {listing(rule.classes)}. Name the model's outputs as the labels are "
-                "spelt, with classes=[...], or correct those labels."
-            )
-        refuse_twins(f"{self.dataset.label} or the decision", [*rule.classes, *foreign])
-        return codes, labels
-
-    def _check_favorable(self) -> None:
-        rule = self.classifier.rule
-        known = list(rule.classes)
-        if not rule.knows_all_classes and any(name not in known for name in self.favorable):
-            # A model may never make a decision that it could.
-            if _binary(known):
-                known = [0, 1]
-            if self.dataset.label is not None:
-                known += [label for label in self._labels[1] if label not in known]
-        for name in self.favorable:
-            if name not in known:
-                raise FairgateError(
-                    f"{unknown('favorable class', name, known)} If the model's outputs have "
-                    "other names, give them in order with classes=[...]."
-                )
-
-
-def _binary(values: list[Any]) -> bool:
-    return all(value in (0, 1) for value in values)
+        return self.task.labels(self.dataset, self.classifier.rule)

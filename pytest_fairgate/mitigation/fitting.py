@@ -41,8 +41,9 @@ def pose(
     model = classifier.model.original
     if isinstance(model, MitigatedModel):
         inner = model.decider.classifier if isinstance(model.decider, Retrained) else None
-        if inner and not model.needs_protected and classifier.classes == inner.rule.classes:
-            classifier = inner  # still the kind of model that `fit` knows
+        if inner and not model.needs_protected and classifier.task.classes == inner.rule.classes:
+            # It is still the kind of model that `fit` knows.
+            classifier = inner.favoring(classifier.task.favorable)
         else:
             fit = None
     try:
@@ -50,7 +51,6 @@ def pose(
         problem = Problem(
             dataset,
             classifier,
-            evaluation.outcomes.favorable,
             names,
             METRICS[metric],
             fit=fit,

@@ -1,13 +1,11 @@
 """Running a method reproducibly, and leaving the process as it was."""
 
 import logging
-import random
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
+from pytest_fairgate.models.randomness import seeded
 
 
 @contextmanager
@@ -22,16 +20,7 @@ def isolated(seed: int) -> Iterator[None]:
         stack.callback(logging.root.removeHandler, silence)
         logging.root.addFilter(_not_from_aif360)
         stack.callback(logging.root.removeFilter, _not_from_aif360)
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
-            gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
-            stack.enter_context(torch.random.fork_rng(devices=gpus))
-            torch.default_generator.manual_seed(seed)
-            for gpu in gpus:
-                torch.cuda.default_generators[gpu].manual_seed(seed)
+        stack.enter_context(seeded(seed))
         yield
 
 

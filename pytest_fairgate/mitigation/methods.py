@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from pytest_fairgate.causal.method_catalog import IN, METHODS, POST, PRE, Method, Need, aiming_at
-from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.errors import FairgateError, listing, needs_extra
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
 
@@ -31,6 +31,7 @@ def fit_method(method: Method, problem: Problem) -> Decider:
     for need in method.needs:
         _CHECKS[need](problem)
     word = method.name.replace("-", "_")
-    module = import_module(f"{__package__}.{_FOLDERS[method.category]}.{word}")
+    with needs_extra("torch", "It"):  # only the methods for networks import anything optional
+        module = import_module(f"{__package__}.{_FOLDERS[method.category]}.{word}")
     decider: Decider = getattr(module, f"fit_{word}")(problem)
     return decider

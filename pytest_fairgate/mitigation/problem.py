@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.copies import with_copies
 from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.groups import group_text
+from pytest_fairgate.data.sampling import by_weight
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.counts import make_cells
@@ -24,8 +26,7 @@ from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.mitigation.tuning import is_near_constant
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.libraries import is_instance
-from pytest_fairgate.models.mitigated import MitigatedModel
+from pytest_fairgate.models.task import Classification
 
 Fit = Callable[[Any, pd.DataFrame, Array, int], Any]
 
@@ -34,6 +35,7 @@ Fit = Callable[[Any, pd.DataFrame, Array, int], Any]
 class _Truth:
     """The training rows' labels, among classes that include those the model never gave."""
 
+    task: Classification
     favorable_classes: Array
     favorable_labels: Array
     label_classes: Array
@@ -64,7 +66,6 @@ class Problem:
         self,
         dataset: Dataset,
         classifier: Classifier,
-        favorable: list[Any],
         attributes: Sequence[str],
         metric: Metric,
         *,
@@ -73,7 +74,8 @@ class Problem:
         seed: int = 0,
         shared_columns: Sequence[str] = (),
     ) -> None:
-        self.dataset, self.classifier, self.favorable = dataset, classifier, favorable
+        self.outcomes = Outcomes(dataset, classifier)
+        self.dataset, self.classifier = dataset, self.outcomes.classifier
         self.metric, self.fit, self.seed = metric, fit, seed
         self.explaining = explaining or Explaining()
         self.shared_columns = shared_columns
@@ -83,15 +85,14 @@ class Problem:
         self.groups = self.grouping.codes
         given = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
         self.weights: Array = given / given.mean()
-        self.outcomes = Outcomes(dataset, classifier, favorable)
         self.positive = self.outcomes.favorable_labels
         known = list(classifier.rule.classes)  # a function may never have said some labels
         self.classes = known + [label for label in dataset.labels[1] if label not in known]
         self.labels = np.array([self.classes.index(x) for x in dataset.labels[1]])[
             dataset.labels[0]
         ]
-        self.favorable_classes = np.array([name in favorable for name in self.classes])
-        self._truth = _Truth(self.favorable_classes, self.positive, self.labels)
+        self.favorable_classes = classifier.task.favors(self.classes)
+        self._truth = _Truth(classifier.task, self.favorable_classes, self.positive, self.labels)
         by_group = metric if metric.rates and metric.compares_groups else METRICS["gds"]
         self.cells = make_cells(by_group, self.grouping, self.weights, self.facts())
         everyone = dataset.grouping(self.attributes, keep_small=not metric.compares_groups)
@@ -109,13 +110,11 @@ class Problem:
     @property
     def already_needs(self) -> list[str]:
         """The protected attributes that an earlier mitigation of the model looks at."""
-        model = self.classifier.model.original
-        return model.needs_protected if isinstance(model, MitigatedModel) else []
+        return self.classifier.model.needs_protected
 
     @property
     def is_network(self) -> bool:
-        model = self.classifier.model
-        return model.torch_twin is not None or is_instance(model.original, "torch.nn", "Module")
+        return self.classifier.model.network is not None
 
     @property
     def gives_probabilities(self) -> bool:
@@ -171,8 +170,13 @@ class Problem:
 
     @cached_property
     def _counterfactuals(self) -> list[tuple[Array, pd.DataFrame]]:
-        changing = changing_sets(self.attributes) if self.metric.needs_counterfactuals else ()
-        return [pair for some in changing for pair in counterfactuals(some, self.rows, slice(None))]
+        if not self.metric.needs_counterfactuals:
+            return []
+        switched = [
+            with_copies(one, self.dataset, self.classifier.features) for one in self.attributes
+        ]
+        sets = changing_sets(switched)
+        return [pair for some in sets for pair in counterfactuals(some, self.rows, slice(None))]
 
     @property
     def frames(self) -> list[pd.DataFrame]:
@@ -187,7 +191,7 @@ class Problem:
         if (own < 0).any() or is_near_constant(rate, self.outcomes.favorable_rate):
             return -math.inf
         owners = (owners for owners, _ in self._counterfactuals)
-        flips = flipped(own, zip(owners, others, strict=True))
+        flips = flipped(own, zip(owners, others, strict=True), self.classifier.task.differs)
         cells, hit = self._measured.select(self.facts(own, flips))
         hits, totals = cells.count(hit, self.weights), cells.count(weights=self.weights)
         accuracy = np.average(own == self.labels, weights=self.weights)
@@ -200,9 +204,3 @@ class Problem:
         """Positions of rows in a group, repeated by weight, for libraries that take no weights."""
         inside = np.flatnonzero(self.groups >= 0)
         return inside if self.dataset.weights is None else inside[by_weight(self.weights[inside])]
-
-
-def by_weight(weights: Array) -> Array:
-    """As many positions as there are weights, each repeated in proportion to its own."""
-    marks = (np.arange(len(weights)) + 0.5) * weights.mean()
-    return np.asarray(np.searchsorted(np.cumsum(weights), marks))

@@ -1,7 +1,7 @@
 """Putting a result that carries an index back in the order of the rows that it answers."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -15,9 +15,9 @@ def call_in_order(function: Callable[[Any], Any], given: Any) -> Any:
     if index is None or not isinstance(result, pd.DataFrame | pd.Series):
         return result
     # `groupby.apply` puts the group's name before each row's own label.
-    labels = result.index
+    labels: pd.Index[Any] = result.index
     while labels.nlevels > index.nlevels:
-        labels = labels.droplevel(0)
+        labels = cast(pd.MultiIndex, labels).droplevel(0)
     if labels.equals(index) or labels.nlevels != index.nlevels or len(labels) != len(index):
         return result
     if not (index.is_unique and labels.is_unique):

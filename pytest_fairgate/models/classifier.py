@@ -4,7 +4,6 @@ import copy
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,9 @@ from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.alignment import call_in_order
 from pytest_fairgate.models.conforming import Conforming
 from pytest_fairgate.models.randomness import seeded
-from pytest_fairgate.models.rule import INVALID, OUTPUT_KINDS, LabelRule, Rule, infer_kind
+from pytest_fairgate.models.rule import INVALID, Rule
 from pytest_fairgate.models.runner import Runner
+from pytest_fairgate.models.task import Classification
 from pytest_fairgate.privacy import blaming
 
 
@@ -28,31 +28,26 @@ class Classifier:
 
     model: Adapter
     features: list[str]
+    task: Classification
     transforms: Sequence[Any] = ()  # applied in turn; each a callable or has `.transform`
-    output: str | None = None
-    classes: list[Any] | None = None
-    threshold: float | None = None
     recorded: bool = False  # the decisions are a column, and there is no model to ask again
     guessed: bool = False  # nobody named the features, so they are just the table's columns
     by_scores: bool = False  # the scores decide, although the model has a `predict`
     _rules: dict[str, Rule] = field(default_factory=dict, init=False)  # by `_role`
 
     def __post_init__(self) -> None:
-        if self.output is not None:
-            require_known("output", self.output, OUTPUT_KINDS)
         for transform in self.transforms:
             if not callable(getattr(transform, "transform", transform)):
                 raise FairgateError(
                     f"transform must be a function or have a transform method, not {transform!r}."
                 )
-        self._check_classes()
-        self._check_threshold()
+        self.task = self.task.for_model(self.model)
 
     @property
     def runner(self) -> Runner:
         """The call whose outputs decide."""
         predict, scores = self.model.predict, self.model.scores
-        by_scores = predict is None or self.threshold is not None or self.by_scores
+        by_scores = predict is None or self.task.decides_by_scores or self.by_scores
         runner = scores if by_scores else predict
         if runner is None:
             raise FairgateError("threshold needs probabilities, and the model has only predict.")
@@ -72,6 +67,12 @@ class Classifier:
         extended = copy.copy(self)
         extended.transforms = [*before, *self.transforms, *after]
         return extended
+
+    def favoring(self, favorable: tuple[Any, ...]) -> "Classifier":
+        """The same decisions, of which other ones may be the good ones."""
+        other = copy.copy(self)
+        other.task = replace(self.task, favorable=favorable)
+        return other
 
     def transformed(self, rows: pd.DataFrame) -> Any:
         """What the transforms make of raw rows."""
@@ -105,7 +106,9 @@ class Classifier:
         outputs = self.call(inputs, rows, runner)
         if self._role(runner) not in self._rules:
             with self._blaming("The model", inputs):
-                self._rules[self._role(runner)] = self._make_rule(runner, inputs, outputs)
+                self._rules[self._role(runner)] = self.task.rule_for(
+                    self.model, runner, inputs, outputs
+                )
         return outputs
 
     def call(self, inputs: Any, rows: int, runner: Runner) -> Array:
@@ -154,34 +157,11 @@ class Classifier:
         if self.model.network is None or self.model.is_module:
             return self
         steps, module = self.model.network()
-        return replace(self, model=module, transforms=[*self.transforms, *steps], output=None)
+        task = replace(self.task, output=None)
+        return replace(self, model=module, task=task, transforms=[*self.transforms, *steps])
 
     def _role(self, runner: Runner) -> str:
         return "predict" if runner is self.model.predict else "scores"
-
-    def _make_rule(self, runner: Runner, inputs: Any, outputs: Array) -> Rule:
-        # `output` describes the scores of a model that has both those and a `predict`.
-        declared = self.output if runner is (self.model.scores or runner) else None
-        kind = declared or runner.kind(inputs, len(outputs))
-        threshold = self.threshold if runner is self.model.scores else None
-        if kind is None:
-            kind = infer_kind(outputs)
-            doubtful = outputs.shape[1] == 1 or self.model.scores_are_margins
-            if kind == "logits" and doubtful and threshold is not None:
-                raise FairgateError(
-                    "The model's outputs are sometimes negative, so they are not probabilities, "
-                    f"and threshold={self.threshold} could mean two things. Set output='scores' to "
-                    "cut the outputs themselves there, or output='logits' to cut their "
-                    "probability."
-                )
-        if kind != "labels":
-            return Rule(kind, outputs, self.classes, threshold, runner.detail)
-        if threshold is not None:
-            raise FairgateError(
-                "threshold needs probabilities, and the model returns decisions. Remove it, or "
-                "set output='probabilities'."
-            )
-        return LabelRule(outputs, self.classes, self.model.classes, runner.source, runner.detail)
 
     def _blaming(self, culprit: str, given: Any) -> AbstractContextManager[None]:
         def advice() -> str:
@@ -191,31 +171,3 @@ class Classifier:
             )
 
         return blaming(culprit, given, advice)
-
-    def _check_classes(self) -> None:
-        own = self.model.classes
-        if self.classes is None:
-            self.classes = own
-        elif len(set(self.classes)) != len(self.classes) or len(self.classes) < 2:
-            raise FairgateError(f"classes must name each output once, not {self.classes!r}.")
-        elif own is not None and (
-            len(own) != len(self.classes) or (own != self.classes and set(own) == set(self.classes))
-        ):
-            raise FairgateError(
-                f"classes is {listing(self.classes)}, but the model's own are {listing(own)}. "
-                "Give them in that order, or leave classes out."
-            )
-
-    def _check_threshold(self) -> None:
-        if self.threshold is None:
-            if self.output == "scores":
-                raise FairgateError("output='scores' needs a threshold at which to cut them.")
-            return
-        if not isinstance(self.threshold, Real) or not np.isfinite(self.threshold):
-            raise FairgateError(f"threshold must be a number, not {self.threshold!r}.")
-        self.threshold = float(self.threshold)
-        if self.output != "scores" and not 0 <= self.threshold <= 1:
-            raise FairgateError(
-                f"threshold is a probability from 0 to 1, not {self.threshold}. To cut the model's "
-                "own numbers, set output='scores'."
-            )

@@ -1,6 +1,5 @@
 """Which of a table's columns a model is given, and the `Classifier` that an audit describes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from pytest_fairgate.data.dataset import Dataset
@@ -11,6 +10,7 @@ from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.libraries import listed
 from pytest_fairgate.models.names import match_names
+from pytest_fairgate.models.task import Classification
 from pytest_fairgate.settings import Settings
 
 
@@ -35,10 +35,8 @@ def classifier_for(model: Any, dataset: Dataset, settings: Settings) -> Classifi
     return Classifier(
         adapter,
         names,
+        _task(settings, settings.output),
         [] if transform is None else [transform],
-        settings.output,
-        _classes(settings.classes),
-        settings.threshold,
         guessed=features is None and stated is None,
     )
 
@@ -56,13 +54,10 @@ def recorded_classifier(settings: Settings) -> Classifier:
             "score and threshold go together: a row gets the second class when its score is at "
             "least the threshold. Give both, or give prediction alone."
         )
-
-    kind = "labels" if score is None else "scores"
-    model = RecordedAdapter(column)
-    return Classifier(
-        model, [column], (), kind, _classes(settings.classes), threshold, recorded=True
-    )
+    task = _task(settings, "labels" if score is None else "scores")
+    return Classifier(RecordedAdapter(column), [column], task, recorded=True)
 
 
-def _classes(classes: Sequence[Any] | None) -> list[Any] | None:
-    return None if classes is None else as_list(classes)
+def _task(settings: Settings, output: str | None) -> Classification:
+    classes = None if settings.classes is None else list(settings.classes)
+    return Classification(settings.favorable, classes, settings.threshold, output)

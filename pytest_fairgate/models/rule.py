@@ -11,7 +11,6 @@ from pytest_fairgate.data.attributes import MAX_GROUPS, refuse_twins
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError, listing
 
-OUTPUT_KINDS = ["logits", "probabilities", "scores", "labels"]
 INVALID = -1  # the decision of a row whose output is missing, NaN or infinite
 _ROUNDING = 1e-2  # wide enough for probabilities computed in bfloat16
 

@@ -41,8 +41,8 @@ def why_unexplainable(classifier: Classifier) -> str | None:
             "explanations are judged by probabilities, and the model gives only decisions. Audit "
             "a model that returns logits or probabilities"
         )
-    margins = classifier.model.scores_are_margins and classifier.output is None
-    if margins or classifier.output == "scores":
+    margins = classifier.model.scores_are_margins and classifier.task.output is None
+    if margins or classifier.task.output == "scores":
         return (
             "explanations are judged by probabilities, and the model has only decision_function "
             "or other scores. Calibrate it, or pass output='logits' if that is what it returns"
@@ -119,7 +119,7 @@ class _Explainer:
             mask, quality = marked(named, len(changes)), np.zeros(len(unique))
             if len(which := np.flatnonzero((mask & changes.T).any(axis=1))):
                 quality[which] = passes.drops(which, mask[which], decided[which])
-        favorable = [name in self._outcomes.favorable for name in self._scorer.rule.classes]
+        favorable = self._scorer.task.favors(self._scorer.rule.classes)
         return named[copies], quality[copies], passes.unmasked[:, favorable].sum(axis=1)[copies]
 
     def _occlude(self, passes: Passes, decided: Array, changes: Array, rows: int) -> Array:

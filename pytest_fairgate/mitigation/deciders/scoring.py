@@ -26,7 +26,7 @@ class Scorer:
         self.classifier, self.favorable = problem.classifier, problem.favorable_classes
         self._classes = problem.classes
         self.graded = problem.gives_probabilities or self.classifier.rule.kind == "scores"
-        threshold = 0.5 if self.classifier.threshold is None else self.classifier.threshold
+        threshold = self.classifier.task.cut
         self.cut = threshold if self.favorable[-1] else 1 - threshold
 
     def __call__(self, rows: pd.DataFrame) -> Scored:

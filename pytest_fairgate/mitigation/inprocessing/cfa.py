@@ -34,7 +34,7 @@ def fit_cfa(problem: Problem) -> Retrained:
     progress = Progress("training by CFA", len(STRENGTHS) * CHECKPOINTS)
 
     def score(network: Classifier) -> float:
-        evaluation = Evaluation(validation, network, problem.favorable, explaining=explaining)
+        evaluation = Evaluation(validation, network, explaining=explaining)
         scores = [
             evaluation.measure(METRICS["overall_score"], [attribute])
             for attribute in validation.select(problem.protected)
@@ -51,7 +51,6 @@ def fit_cfa(problem: Problem) -> Retrained:
         Problem(
             learning,
             problem.classifier,
-            problem.favorable,
             problem.protected,
             problem.metric,
             explaining=explaining,

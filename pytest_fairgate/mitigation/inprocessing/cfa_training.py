@@ -54,7 +54,7 @@ class CfaTraining:
 
     def _masked_inputs(self, network: Classifier) -> Any:
         problem = self._problem
-        found = explain(Outcomes(problem.dataset, network, problem.favorable), problem.explaining)
+        found = explain(Outcomes(problem.dataset, network), problem.explaining)
         mask = marked(found.named, len(found.masks.features))
         return self._trainer.encode(found.masks.apply(problem.rows, mask))
 

@@ -25,7 +25,7 @@ class SoftHits:
         self._favorable = trainer.labels.new_tensor(problem.favorable_classes).bool()
         self._cells = trainer.labels.new_tensor(problem.cells.codes)
         self.strata, self.groups = problem.cells.shape
-        cut = threshold_logit(trainer.classifier.threshold)
+        cut = threshold_logit(trainer.classifier.task.cut)
         self._cut = cut if problem.favorable_classes[-1] else -cut
         rate = problem.cells.metric.rates[0]
         if not rate.reads_favorable:  # only with two classes is the class known from its side

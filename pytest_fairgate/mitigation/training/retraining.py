@@ -57,8 +57,8 @@ class Retraining:
 
     def _with(self, model: Any, transforms: Sequence[Any]) -> Classifier:
         # Named, or a model of bare labels would number them as it came upon them.
-        classes = self._problem.classes
-        return replace(self._classifier, model=adapt(model), transforms=transforms, classes=classes)
+        task = replace(self._classifier.task, classes=self._problem.classes)
+        return replace(self._classifier, model=adapt(model), transforms=transforms, task=task)
 
     def _by_fit(self, weights: Array, labels: Array | None) -> Any:
         problem, rows = self._problem, self._rows.copy()

@@ -159,8 +159,8 @@ class Trainer:
         self.classifier.run(self.inputs, rows, self._runner)
         kind = self.classifier.rule_of(self._runner).kind
         # Fixed now, since new weights could give outputs that look like another kind.
-        if self.classifier.threshold is not None or not self._runner.kind(self.inputs, rows):
-            self.classifier.output = kind
+        if self.classifier.task.decides_by_scores or not self._runner.kind(self.inputs, rows):
+            self.classifier.task = replace(self.classifier.task, output=kind)
         return kind
 
     @staticmethod

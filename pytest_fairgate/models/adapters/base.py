@@ -106,10 +106,6 @@ class Adapter(Reader):
         return None
 
     @property
-    def torch_twin(self) -> object:
-        return self.network
-
-    @property
     def is_module(self) -> bool:
         """Whether the model is itself a torch module, so that its neurons can be forced."""
         return False

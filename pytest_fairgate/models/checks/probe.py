@@ -52,7 +52,8 @@ def differing(first: Array, second: Array, slack: float = 1e-6) -> Array:
     if first.shape != second.shape:
         return np.ones(len(first), dtype=bool)
     if first.dtype.kind == second.dtype.kind == "f":
-        return np.any(~np.isclose(first, second, rtol=0, atol=slack, equal_nan=True), axis=1)
+        close = np.isclose(first, second, rtol=0, atol=slack, equal_nan=True)
+        return np.asarray(~close.all(axis=1))
     one, other = (np.where(pd.isna(x), "", x.astype(object)) for x in (first, second))
     return np.asarray((one != other).any(axis=1))
 

@@ -31,7 +31,7 @@ class _Deciding(nn.Module):
     def __init__(self, classifier: Classifier, kind: str) -> None:
         super().__init__()
         self.network = classifier.model.original
-        self._kind, self._threshold = kind, classifier.threshold
+        self._kind, self._threshold = kind, classifier.task.threshold
         self._runner = cast(TorchRunner, classifier.model.scores)
 
     def forward(self, inputs: Any) -> Tensor:
@@ -47,6 +47,6 @@ def deciding_module(network: Classifier, kind: str) -> nn.Module:
     `kind` is what the outputs of the classifier's own module are.
     """
     module: nn.Module = network.model.original
-    if network.threshold is None and network.output is None:
+    if network.task.threshold is None and network.task.output is None:
         return module
     return _Deciding(network, kind)
