@@ -3,16 +3,25 @@
 import argparse
 import io
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.privacy import rows_may_be_shown
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0, or 1 if `report --check` finds a report that is not green, or 2 for bad input."""
+    """Run a command.
+
+    Args:
+        arguments: The command line; by default, that of this process.
+
+    Returns:
+        0; 1 if `report --check` finds a report that is not green; 2 for bad input or any other
+        error; 130 after Ctrl-C.
+    """
     parser = argparse.ArgumentParser(prog="fairgate", description="Fairness gates for pytest.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     _define_init(subparsers.add_parser("init", help="add an audit to pyproject.toml"))
@@ -22,11 +31,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack '≤' or a group's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     from pytest_fairgate.commands.shared import safe
+    from pytest_fairgate.gate.failures import described
 
     try:
         return int(import_module(f"pytest_fairgate.commands.{options.command}").run(options) or 0)
-    except FairgateError as error:
-        print(safe(f"fairgate: {error}"), file=sys.stderr)
+    except KeyboardInterrupt:
+        print("fairgate: interrupted.", file=sys.stderr)
+        return 130
+    except BaseException as error:  # a timeout in the user's code need not be an Exception
+        print(safe(f"fairgate: {described(error)}"), file=sys.stderr)
+        if rows_may_be_shown():
+            traceback.print_exc()
         return 2
 
 

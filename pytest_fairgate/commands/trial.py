@@ -5,20 +5,19 @@ from pathlib import Path
 
 from pytest_fairgate.commands.shared import configured_gatekeeper, safe
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.gate.config import AuditConfig, load_config, nearest_pyproject
+from pytest_fairgate.gate.config import AuditConfig
+from pytest_fairgate.gate.discovery import config_for
 from pytest_fairgate.gate.project import Project
+from pytest_fairgate.gate.trials import judge_trial
 from pytest_fairgate.report.text.message import trial_lines
 
 
 def run(options: argparse.Namespace) -> None:
-    from pytest_fairgate.report.build.trials import best_that_passes, trial_record
+    from pytest_fairgate.report.build.trials import trial_record
 
-    config = load_config(nearest_pyproject(Path.cwd()))
-    project, configured, gatekeeper = (
-        Project(config),
-        config.audit(options.audit),
-        configured_gatekeeper(config),
-    )
+    config = config_for(Path.cwd())
+    project, configured = Project(config), config.audit(options.audit)
+    baseline = configured_gatekeeper(config).baseline
     audit = project.audit(configured, project.model(configured), project.data(configured))
     result = audit.trial(
         *options.attributes,
@@ -33,19 +32,9 @@ def run(options: argparse.Namespace) -> None:
         ).category
     except FairgateError:  # the trial stands without the rule's advice
         advised = None
-    record = trial_record(
-        result,
-        audit,
-        lambda tried: (
-            gatekeeper.admits(tried, configured.name, configured.checks)
-            if configured.checks
-            else None
-        ),
-        advised,
-    )
-    print(safe("\n".join(trial_lines({**record, "code": None}))))
-    passing = best_that_passes(record["candidates"])
-    chosen = passing["method"] if passing else result.best
+    judged = judge_trial(result, audit, configured.name, configured.checks, baseline)
+    print(safe("\n".join(trial_lines({**trial_record(judged, advised), "code": None}))))
+    chosen = judged.to_keep
     if chosen is None and options.save:
         raise FairgateError("No method is better than doing nothing, so there is no model to save.")
     if chosen is not None and options.save:

@@ -1,10 +1,13 @@
 """The audits that a configuration describes. Each model and table is loaded once, when needed."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.config import PROFILE_KEYS, AuditConfig, Config
+from pytest_fairgate.gate.failures import loading
 from pytest_fairgate.models.files.references import (
     import_object,
     is_reference,
@@ -14,6 +17,7 @@ from pytest_fairgate.models.files.references import (
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
+    from pytest_fairgate.data.tables import Table
 
 _NOT_ARGUMENTS = ("model", "data", "architecture", "trusted", *PROFILE_KEYS)
 
@@ -24,28 +28,43 @@ class Project:
         self._loaded: dict[Any, Any] = {}
         self._audits: dict[str, tuple[Any, Any, Audit]] = {}
 
+    @property
+    def is_untouched(self) -> bool:
+        """Whether nothing has been loaded yet."""
+        return not self._loaded
+
     def model(self, audit: AuditConfig) -> Any:
         """The audit's model; None if it audits recorded decisions."""
         if audit.is_recorded:
             return None
         return self._object(_required(audit, "model"), audit, audit.keys.get("architecture"))
 
-    def data(self, audit: AuditConfig) -> Any:
-        """The audit's rows: what its loader gives, or its file as a table."""
+    def data(self, audit: AuditConfig) -> "Table":
+        """The audit's table. It shares no rows with a loader's result, which may be edited."""
         from pytest_fairgate.data.protected import as_list, as_protected
-        from pytest_fairgate.data.tables import ParquetTable, open_table
+        from pytest_fairgate.data.tables import open_table
 
         source = _required(audit, "data")
-        if is_reference(source):
-            return self._object(source, audit)
-        if source not in self._loaded:
-            protected = as_protected(audit.keys["protected"])
-            expected = [column for attribute in protected for column in attribute.columns]
-            for key in ("label", "weight", "prediction", "score", "features"):
-                expected += as_list(audit.keys.get(key, []))
-            table = open_table(self.config.root / source, expected)
-            self._loaded[source] = table if isinstance(table, ParquetTable) else table.read()
-        return self._loaded[source]
+        protected = as_protected(audit.keys["protected"])
+        expected = [column for attribute in protected for column in attribute.columns]
+        for key in ("label", "weight", "prediction", "score", "features"):
+            expected += as_list(audit.keys.get(key, []))
+        given = self._object(source, audit) if is_reference(source) else self.config.root / source
+        # How a file is read depends on the columns that are looked for in it.
+        table: Table = self._once(source, partial(open_table, given, expected), *expected)
+        return table
+
+    def rows(self, audit: AuditConfig) -> Any:
+        """The audit's rows for a caller to keep: what its loader gives, or its file's table."""
+        import pandas as pd
+
+        from pytest_fairgate.data.tables import ParquetTable
+
+        source, table = _required(audit, "data"), self.data(audit)
+        if not is_reference(source):
+            return table if isinstance(table, ParquetTable) else table.read()
+        given = self._object(source, audit)
+        return given.copy() if isinstance(given, pd.DataFrame) else given
 
     def audit(self, audit: AuditConfig, model: Any, data: Any) -> "Audit":
         """The `Audit` of `model` and `data`; the same one for as long as they are the same."""
@@ -60,7 +79,7 @@ class Project:
             if "train" in keys:  # opened only if a trial runs
                 source, root = keys["train"], self.config.root
                 keys["train"] = (
-                    partial(resolve, source, root) if is_reference(source) else root / source
+                    partial(_resolve, source, root) if is_reference(source) else root / source
                 )
             if audit.is_recorded:
                 built = Audit.from_predictions(data, name=audit.name, **keys)
@@ -69,37 +88,41 @@ class Project:
             known = self._audits[audit.name] = model, data, built
         return known[2]
 
-    def config_of(self, audit: "Audit") -> AuditConfig | None:
-        """The configuration that `audit` was built from, if any."""
-        known = self._audits.get(audit.name or "")
-        return (
-            self.config.audits[audit.name] if audit.name and known and known[2] is audit else None
-        )
-
-    def builds_alone(self, audit: "Audit") -> bool:
-        """Whether the configuration gives this audit without any overridden fixture."""
-        if self.config_of(audit) is None:
-            return False
-        parts = self._audits[audit.name or ""][:2]
-        return all(any(part is loaded for loaded in self._loaded.values()) for part in parts)
+    def forget(self, thing: Any) -> None:
+        """Load or build `thing`, a model or an audit, again when it is next asked for."""
+        self._loaded = {key: one for key, one in self._loaded.items() if one is not thing}
+        self._audits = {key: one for key, one in self._audits.items() if one[2] is not thing}
 
     def _object(self, source: str, audit: AuditConfig, architecture: str | None = None) -> Any:
         """What `source`, a `module:attribute` or a model file, stands for."""
         from pytest_fairgate.models.files.loading import load_model
 
         root, trusted = self.config.root, audit.keys.get("trusted", False)
-        key = source if is_reference(source) else (source, architecture, trusted)
         if is_reference(source) and architecture is not None:
             raise FairgateError(
                 f"architecture is for a file of weights, and {source!r} is not one."
             )
-        if key not in self._loaded and is_reference(source):
-            self._loaded[key] = resolve(source, root)
-        elif key not in self._loaded:
+        if is_reference(source):
+            return self._once(source, partial(resolve, source, root))
+
+        def load() -> Any:
             make_importable(root)  # a pickle names the project's modules
             builder = None if architecture is None else import_object(architecture, root)
-            self._loaded[key] = load_model(root / source, architecture=builder, trusted=trusted)
+            return load_model(root / source, architecture=builder, trusted=trusted)
+
+        return self._once(source, load, architecture, trusted)
+
+    def _once(self, source: str, load: Callable[[], Any], *settings: Any) -> Any:
+        key = source, *settings
+        if key not in self._loaded:
+            with loading(source):
+                self._loaded[key] = load()
         return self._loaded[key]
+
+
+def _resolve(source: str, root: Path) -> Any:
+    with loading(source):
+        return resolve(source, root)
 
 
 def _required(audit: AuditConfig, key: str) -> str:

@@ -102,10 +102,3 @@ class Gatekeeper:
         status: Literal["passed", "failed"] = "passed" if passed else "failed"
         change = self.baseline.change(name, measure)
         return Verdict(name, measure, operator, limit, status, measure.reason, change)
-
-    def admits(self, audit: "Audit", name: str, checks: Sequence[Check]) -> bool:
-        """Whether another model, such as a trial's candidate, would pass `checks` unwaived."""
-        strict = Gatekeeper(self.baseline)
-        verdicts = (strict.judge(audit, name, check) for check in checks)
-        # A missing baseline entry says nothing about the candidate.
-        return all(v.status == "passed" or (v.regression and v.change is None) for v in verdicts)

@@ -7,15 +7,14 @@ from pathlib import Path
 import pytest
 
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.plugin.items import GateFile, gate_ids
+from pytest_fairgate.plugin.items import GateFile, GateItem, gate_ids
 from pytest_fairgate.plugin.options import Options
-
-_OVERRIDABLE = ("fairgate_model", "fairgate_data")
+from pytest_fairgate.plugin.overrides import FIXTURE_OF, Overrides
 
 
 class Collection:
-    def __init__(self, configured: Config, options: Options) -> None:
-        self._configured, self._options = configured, options
+    def __init__(self, configured: Config, options: Options, overrides: Overrides) -> None:
+        self._configured, self._options, self._overrides = configured, options, overrides
         self._wanted: list[str] = []
         self._folders: dict[Path, pytest.Collector] = {}
 
@@ -65,18 +64,26 @@ class Collection:
             parent = self._folder_node(session, self._home(session))
             file = GateFile.from_parent(parent, path=path, name=path.name, nodeid=path.name)
             file.configured = self._configured
-            items += [item for item in session.genitems(file) if item.nodeid in self._wanted]
+            items[:0] = [item for item in session.genitems(file) if item.nodeid in self._wanted]
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> Generator[None, object, object]:
+        """However other plugins order the tests, none gets at a model before its gates."""
+        session.items.sort(key=lambda item: not isinstance(item, GateItem))
         return (yield)
 
     def _home(self, session: pytest.Session) -> Path:
-        """The folder whose conftest.py overrides the model or data; else pytest's root."""
+        """The folder whose conftest.py overrides what the gates take; else pytest's root."""
         root = session.config.rootpath
         overrides = {
             file.parent: self._overridden(session, file) for file in self._conftests(session.config)
         }
         homes = set()
-        for fixture in _OVERRIDABLE:
-            found = [folder for folder, names in overrides.items() if fixture in names]
+        for key in FIXTURE_OF:
+            found = [
+                one for one, keys in overrides.items() if key in keys and self._takes(key, one)
+            ]
             # An override further down is for that folder's own tests.
             homes |= {one for one in found if not any(other in one.parents for other in found)}
         deepest = max(homes, key=lambda home: len(home.parts), default=root)
@@ -88,16 +95,16 @@ class Collection:
             )
         return deepest
 
+    def _takes(self, key: str, folder: Path) -> bool:
+        reach = self._overrides.reach_of(folder)
+        audits = [one for one in self._configured.audits.values() if one.checks]
+        return any(self._overrides.is_taken(audit, key, reach) for audit in audits)
+
     def _conftests(self, config: pytest.Config) -> list[Path]:
         """Found from the files too, so as not to depend on which tests are collected."""
         root, own = config.rootpath, self._configured.root
         project = own if own.is_relative_to(root) else root
-        folders = [
-            path for one in config.getini("testpaths") if one != "." for path in root.glob(one)
-        ]
-        folders += [
-            path for one in ("test*", "*/test*", "src/*/test*") for path in project.glob(one)
-        ]
+        folders = self._overrides.test_folders
         files = {file for folder in folders for file in folder.glob("**/conftest.py")}
         files.update(
             folder / "conftest.py" for folder in (project, *project.parents, *self._folders)
@@ -114,8 +121,8 @@ class Collection:
         self._folder_node(session, file.parent)
         module = session.config.pluginmanager.get_plugin(str(file))
         return [
-            name
-            for name in _OVERRIDABLE
+            key
+            for key, name in FIXTURE_OF.items()
             if hasattr(module, name)
             or re.search(rf"""name\s*=\s*["']{name}["']""".encode(), source)
         ]

@@ -1,5 +1,7 @@
 """The entry point. pytest loads it in every project, so it imports the rest only on demand."""
 
+import os
+import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_fairgate.metrics.observers import observers
+from pytest_fairgate.plugin import startup
 
 if TYPE_CHECKING:
     from pytest_fairgate.plugin.run import Run
 
 _RUN = pytest.StashKey["Run"]()
+_UNREACHED = pytest.StashKey[list[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -39,6 +43,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    if "PYTEST_XDIST_WORKER" not in os.environ:  # one may replace a worker that crashed
+        startup.discard_earlier_report(early_config, early_config.known_args_namespace)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
@@ -51,45 +61,31 @@ def pytest_configure(config: pytest.Config) -> None:
 
     observers.append(observer)
     config.add_cleanup(lambda: observers.remove(observer))
+    if not hasattr(config, "workerinput"):
+        startup.discard_earlier_report(config, config.option)
     asked = any(value for name, value in vars(config.option).items() if name.startswith("fairgate"))
+    config.stash[_UNREACHED] = startup.files_out_of_reach(config)
+    files = startup.files_above(startup.folders_of(config, config.args)) + config.stash[_UNREACHED]
     # An xdist controller runs no test itself, so nothing later would wake it.
-    if asked or getattr(config.option, "tx", None) or _may_be_configured(config):
+    if asked or files or getattr(config.option, "tx", None):
         _run(config)
 
 
-def _folders(config: pytest.Config) -> list[Path]:
-    """Where this run is rooted, and what it was pointed at: by default, where it was started."""
-    start = config.invocation_params.dir
-    given = (start / argument.partition("::")[0] for argument in config.args)
-    folders = [path if path.is_dir() else path.parent for path in map(Path.resolve, given)]
-    return list(dict.fromkeys([config.rootpath.resolve(), *folders]))
-
-
-def _may_be_configured(config: pytest.Config) -> bool:
-    above = {one for folder in _folders(config) for one in (folder, *folder.parents)}
-    files = (folder / "pyproject.toml" for folder in above)
-    return any(file.is_file() and b"fair" in file.read_bytes().lower() for file in files)
-
-
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.name != "pyproject.toml" or b"fairgate.audits" not in file_path.read_bytes():
+    if not startup.may_have_gates(file_path):
         return None
-    from pytest_fairgate.gate.config import load_config
     from pytest_fairgate.plugin.discovery import OtherProject
 
-    own = file_path.resolve() == _run(parent.config).project.config.path
-    return (
-        None
-        if own or not load_config(file_path).audits
-        else OtherProject.from_parent(parent, path=file_path)
-    )
+    own = file_path.resolve() == _run(parent.config).configured.path
+    return None if own else OtherProject.from_parent(parent, path=file_path)
 
 
 def _run(config: pytest.Config) -> "Run":
     if _RUN not in config.stash:
         from pytest_fairgate.plugin.run import Run
 
-        config.stash[_RUN] = Run(config, _folders(config))
+        folders = startup.folders_of(config, config.args)
+        config.stash[_RUN] = Run(config, folders, config.stash[_UNREACHED])
     return config.stash[_RUN]
 
 
@@ -108,22 +104,34 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     return result
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.excinfo and (_RUN in item.config.stash or "pytest_fairgate.audit" in sys.modules):
+        from pytest_fairgate.plugin.tracebacks import hide_rows
+
+        hide_rows(item, call.excinfo.value, report)
+    return report
+
+
 @pytest.fixture
 def fairgate_model(request: pytest.FixtureRequest) -> Any:
     """The configured audit's model. Override it in conftest.py to load the model your own way."""
     run = _run(request.config)
-    return run.project.model(run.configured_audit(request.node))
+    return run.supply.model_for_test(run.configured_audit(request.node))
 
 
 @pytest.fixture
 def fairgate_data(request: pytest.FixtureRequest) -> Any:
     """The configured audit's rows. Override it in conftest.py to load them your own way."""
     run = _run(request.config)
-    return run.project.data(run.configured_audit(request.node))
+    return run.supply.rows_for_test(run.configured_audit(request.node))
 
 
 @pytest.fixture
 def fairgate(request: pytest.FixtureRequest, fairgate_model: Any, fairgate_data: Any) -> Any:
     """The only configured Audit, or the one named by @pytest.mark.fairgate("name")."""
     run = _run(request.config)
-    return run.project.audit(run.configured_audit(request.node), fairgate_model, fairgate_data)
+    return run.supply.audit_for_test(request.node, run.configured_audit(request.node))

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_fairgate.gate.config import Config
 from pytest_fairgate.gate.limits import Check
+from pytest_fairgate.gate.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from pytest_fairgate.audit import Audit
 
 
 def gate_ids(configured: Config) -> list[str]:
@@ -24,10 +28,8 @@ class GateItem(pytest.Function):
 
     audit_name: str
     check: Check
-
-    @property
-    def audit(self) -> Any:
-        return self.funcargs["fairgate"]
+    audit: "Audit | None" = None  # from its setup until it is judged
+    failure: Verdict | None = None  # kept, so that a rerun is not a second draw
 
     def reportinfo(self) -> tuple[Path, int, str]:
         lines = self.path.read_text(encoding="utf-8").splitlines()
@@ -41,7 +43,7 @@ class _AuditGates(pytest.Collector):
 
     def collect(self) -> Iterator[GateItem]:
         for check in self.checks:
-            item = GateItem.from_parent(self, name=check.name, callobj=_load_audit)
+            item = GateItem.from_parent(self, name=check.name, callobj=_nothing)
             item.audit_name, item.check = self.name, check
             item.add_marker(pytest.mark.fairgate(self.name))
             yield item
@@ -57,5 +59,5 @@ class GateFile(pytest.File):
             yield gates
 
 
-def _load_audit(fairgate: Any) -> None:
-    """Requests the fixture, which is all that the item itself has to do."""
+def _nothing() -> None:
+    """The judge loads the audit before this, and reaches the verdict after it."""

@@ -1,23 +1,29 @@
 """Reaches the verdicts of each test, in the process that runs it."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
 from pytest_fairgate.errors import FairgateError, GateFailure
-from pytest_fairgate.gate.config import Config
-from pytest_fairgate.gate.limits import plan_checks
+from pytest_fairgate.gate.config import AuditConfig, Config
+from pytest_fairgate.gate.failures import described
+from pytest_fairgate.gate.limits import Check, plan_checks
 from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.metrics.comparison import is_gate
+from pytest_fairgate.plugin import internals
 from pytest_fairgate.plugin.findings import Ledger
 from pytest_fairgate.plugin.items import GateItem
 from pytest_fairgate.plugin.marker import read_marker
 from pytest_fairgate.plugin.naming import audits_of, name_of
+from pytest_fairgate.plugin.supply import Supply
+from pytest_fairgate.plugin.tracebacks import OUR_ERROR
 from pytest_fairgate.report.record import CheckRecord
 from pytest_fairgate.report.text.message import failure_message
 
 if TYPE_CHECKING:
+    from pytest_fairgate.audit import Audit
     from pytest_fairgate.metrics.measure import Measure
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -31,10 +37,12 @@ class _Comparison(NamedTuple):
 
 
 class Judge:
-    def __init__(self, configured: Config, gatekeeper: Gatekeeper, ledger: Ledger) -> None:
-        self._configured, self._gatekeeper, self._ledger = configured, gatekeeper, ledger
+    def __init__(
+        self, configured: Config, gatekeeper: Gatekeeper, supply: Supply, ledger: Ledger
+    ) -> None:
+        self._configured, self._gatekeeper = configured, gatekeeper
+        self._supply, self._ledger = supply, ledger
         self._compared: list[_Comparison] = []
-        self._raised: GateFailure | None = None
 
     def observe(self, measure: "Measure", operator: str, limit: float, result: bool) -> None:
         self._compared.append(_Comparison(measure, operator, limit, result))
@@ -42,30 +50,47 @@ class Judge:
     def explain_assertion(self, item: pytest.Item, error: AssertionError) -> None:
         """If a comparison in the failing test was false, raise its gate's message instead."""
         __tracebackhide__ = True
-        if message := self._failures(self._record_comparisons(item, test_failed=True)):
+        if message := self._failures(item, self._record_comparisons(item, test_failed=True)):
             failure = GateFailure(f"{message}\n\n{_own_words(error)}".rstrip())
             raise failure.with_traceback(error.__traceback__) from None
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        result = yield
+        if isinstance(item, GateItem):
+            with _as_ours(item):
+                configured = self._configured.audit(item.audit_name)
+                item.audit = self._supply.audit_to_judge(item, configured)
+        return result
 
     def after_test(self, item: pytest.Item) -> None:
         """Check the limits of a test whose body has passed."""
         __tracebackhide__ = True
-        records = [self._witness(item, gate) for gate in self._inverted_gates()]
-        if isinstance(item, GateItem):
-            verdict = self._gatekeeper.judge(item.audit, item.audit_name, item.check)
-            records.append(self._ledger.add(item, verdict, "configuration"))
-        elif item.get_closest_marker("fairgate"):
-            records += self._check_marker(item)
-        if message := self._failures(records):
-            self._raised = GateFailure(message)
-            raise self._raised
+        with _as_ours(item):
+            records = [self._witness(item, gate) for gate in self._inverted_gates()]
+            if isinstance(item, GateItem):
+                records.append(self._check_gate(item))
+            elif item.get_closest_marker("fairgate"):
+                records += self._check_marker(item)
+            if message := self._failures(item, records):
+                raise GateFailure(message)
+
+    def _check_gate(self, item: GateItem) -> CheckRecord:
+        audit, item.audit = item.audit, None
+        assert audit is not None
+        with self._supply.modules_of(audit):
+            verdict = item.failure or self._gatekeeper.judge(audit, item.audit_name, item.check)
+            item.failure = verdict if verdict.status == "failed" else None
+            return self._ledger.add(item, verdict, "configuration", [])
 
     def _check_marker(self, item: pytest.Item) -> Generator[CheckRecord, None, None]:
-        marker = read_marker(item)
+        marker, audits = read_marker(item), list(audits_of(item).values())
         if marker.audit is not None:
-            self._configured.audit(marker.audit)
-            if marker.limits and isinstance(item, pytest.Function):
-                item._request.getfixturevalue("fairgate")
-        audits = audits_of(item).values()
+            configured = self._configured.audit(marker.audit)
+            asked_for = "fairgate" in internals.fixture_values(item)
+            if marker.limits and isinstance(item, pytest.Function) and not asked_for:
+                audits.append(self._unrequested(item, configured))
         if marker.limits and not audits:
             raise FairgateError(
                 "The fairgate marker found no Audit among this test's fixtures. Give the test a "
@@ -75,8 +100,16 @@ class Judge:
         for audit in audits:
             gate = plan_checks(marker.limits, audit.protected)
             for check in gate:
-                verdict = self._gatekeeper.judge(audit, name_of(audit, item), check)
-                yield self._ledger.add(item, verdict, "marker", gate)
+                with self._supply.modules_of(audit):
+                    verdict = self._gatekeeper.judge(audit, name_of(audit, item), check)
+                    record = self._ledger.add(item, verdict, "marker", gate)
+                yield record
+
+    def _unrequested(self, item: pytest.Function, configured: AuditConfig) -> "Audit":
+        """The audit that a marker names. A test that holds its model may have trained it."""
+        if "fairgate_model" in item.fixturenames:
+            return self._supply.audit_for_test(item, configured)
+        return self._supply.audit_to_judge(item, configured)
 
     def _inverted_gates(self) -> list[_Comparison]:
         """`assert not spd > 0.1` must not pass just because nothing is true of NaN."""
@@ -104,9 +137,11 @@ class Judge:
         verdict = self._gatekeeper.witness(
             gate.measure, name, gate.operator, gate.limit, gate.result
         )
-        return self._ledger.add(item, verdict, "assertion")
+        check = Check(gate.measure.metric, gate.measure.attributes, gate.limit)
+        return self._ledger.add(item, verdict, "assertion", [check])
 
-    def _failures(self, records: list[CheckRecord]) -> str:
+    def _failures(self, item: pytest.Item, records: list[CheckRecord]) -> str:
+        self._ledger.explain(item)
         failed = [record for record in records if record["status"] == "failed"]
         return failure_message(self._ledger.findings, failed)
 
@@ -121,24 +156,34 @@ class Judge:
         xfailed = report.skipped and hasattr(report, "wasxfail")
         # unittest cases and subtests keep their failures to themselves until now.
         late = self._record_comparisons(item, test_failed=report.failed or xfailed)
-        if message := self._failures(late):
+        if message := self._failures(item, late):
             report.sections.append(("fairgate", message))
         findings = self._ledger.findings
         failed = [check for check in findings["checks"] if check["status"] == "failed"]
         for check in failed if xfailed else ():
             check["status"] = "xfailed"
-        if call.excinfo is not None:
-            error, marked = call.excinfo.value, item.get_closest_marker("fairgate")
-            ours = isinstance(error, FairgateError)
-            if ours or (marked and error is not self._raised and call.when != "teardown"):
-                text = f"{type(error).__name__}: {error}".partition("\n")[0]
-                findings["problems"].append({"test": item.nodeid, "message": text})
-            if report.failed and (
-                error is self._raised or (marked and ours and not error.__cause__)
-            ):
-                report.longrepr = call.excinfo.getrepr(style="value")  # the traceback is only ours
+        if call.excinfo is not None and _left_no_verdict(item, call.excinfo.value, call.when):
+            text = described(call.excinfo.value).partition("\n")[0]
+            findings["problems"].append({"test": item.nodeid, "message": text})
         self._ledger.hand_over(report)
         return report
+
+
+@contextmanager
+def _as_ours(item: pytest.Item) -> Iterator[None]:
+    """Whatever is raised here is shown as a message, since its frames hold the rows."""
+    try:
+        yield
+    except BaseException as error:
+        item.stash[OUR_ERROR] = error
+        raise
+
+
+def _left_no_verdict(item: pytest.Item, error: BaseException, when: str | None) -> bool:
+    if isinstance(error, FairgateError):
+        return True
+    is_verdict = isinstance(error, GateFailure) and error is item.stash.get(OUR_ERROR, None)
+    return bool(item.get_closest_marker("fairgate")) and not is_verdict and when != "teardown"
 
 
 def _topic(measure: "Measure") -> object:

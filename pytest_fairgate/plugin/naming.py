@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_fairgate.plugin import internals
+
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
 
@@ -22,12 +24,9 @@ def audits_of(item: pytest.Item) -> dict[str, "Audit"]:
     return found
 
 
-def _fixture_values(item: Any) -> Iterator[tuple[str, Any]]:
+def _fixture_values(item: pytest.Item) -> Iterator[tuple[str, Any]]:
     """Those requested while the test ran too, and then the members of any that hold several."""
-    values = dict(getattr(item, "funcargs", None) or {})
-    for name, one in getattr(getattr(item, "_request", None), "_fixture_defs", {}).items():
-        if one.cached_result is not None:
-            values.setdefault(name, one.cached_result[0])
+    values = internals.fixture_values(item)
     yield from values.items()
     for name, value in values.items():
         if isinstance(value, dict | list | tuple) and len(value) <= _MOST_MEMBERS:
@@ -50,13 +49,10 @@ def name_of(audit: "Audit", item: pytest.Item) -> str:
     )
 
 
-def _needs(item: Any, fixture: str) -> set[str]:
+def _needs(item: pytest.Item, fixture: str) -> set[str]:
     """`fixture`, and all that it requests, directly or not."""
-    definitions = item._fixtureinfo.name2fixturedefs
     found, waiting = set(), [fixture]
     while waiting:
         found.add(name := waiting.pop())
-        waiting += [
-            arg for one in definitions.get(name, ()) for arg in one.argnames if arg not in found
-        ]
+        waiting += [one for one in internals.requested_by(item, name) if one not in found]
     return found

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import DEFAULT_NAME
 from pytest_fairgate.gate.config import Config
+from pytest_fairgate.plugin.completeness import narrowed_by_arguments
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,10 @@ class Options:
     examples: int
 
 
-def read_options(config: pytest.Config, configured: Config) -> Options:
+def read_options(config: pytest.Config, configured: Config, elsewhere: list[str]) -> Options:
+    """`elsewhere` describes the audits that other projects under the root have."""
+    _refuse_misuse(config, configured, elsewhere)
+
     def path(name: str) -> Path | None:
         if given := config.getoption(f"fairgate_{name}"):
             return config.invocation_params.dir / Path(given).expanduser()
@@ -42,3 +47,24 @@ def read_options(config: pytest.Config, configured: Config) -> Options:
         ),
         profile=profile or ("always" if report else "failed"),
     )
+
+
+def _refuse_misuse(config: pytest.Config, configured: Config, elsewhere: list[str]) -> None:
+    for flag in ("--fairgate-update", "--fairgate-prune"):
+        if config.getoption(flag) and flag not in config.invocation_params.args:
+            raise FairgateError(
+                f"{flag} is set in addopts or PYTEST_ADDOPTS, where every run would rewrite the "
+                "baseline that max_regression compares with. Remove it there, and give it on the "
+                "command line when you mean to change the baseline."
+            )
+    if config.getoption("fairgate_prune") and (narrowed := narrowed_by_arguments(config)):
+        raise FairgateError(
+            f"--fairgate-prune needs the whole suite, and {narrowed} makes this a partial run. "
+            "Run it in the project's root, with no paths or filters."
+        )
+    if config.getoption("fairgate") and not configured.audits:
+        found = f"There is {elsewhere[0]}" if elsewhere else "Add one, or leave out --fairgate"
+        raise FairgateError(
+            f"--fairgate asks for the configured gates, and {configured.path} has no "
+            f"[tool.fairgate.audits.NAME] table. {found}."
+        )

@@ -1,63 +1,90 @@
-"""Gathers every test's findings, keeps the baseline, writes the report and draws the summary."""
+"""Hears every test's findings, keeps the baseline, writes the report and draws the summary."""
 
 import json
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from pytest_fairgate.errors import FairgateError, counted
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import Config
 from pytest_fairgate.plugin.baseline_update import keep_baseline
 from pytest_fairgate.plugin.completeness import Completeness
-from pytest_fairgate.plugin.findings import PAYLOAD, Payload
-from pytest_fairgate.plugin.items import gate_ids
+from pytest_fairgate.plugin.findings import EARLY, PAYLOAD, Payload
+from pytest_fairgate.plugin.gathering import Gathering
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.report.record import Outcome, add_findings, no_findings, waiver_record
+from pytest_fairgate.plugin.startup import runs_tests
+from pytest_fairgate.report.record import Findings, Outcome, Provenance
 from pytest_fairgate.report.text.terminal import summary
-from pytest_fairgate.report.text.wording import plain
+from pytest_fairgate.report.text.wording import is_green, plain
+
+_UNFINISHED = "the run was stopped before it could finish"
 
 
 class Results:
     def __init__(
-        self, configured: Config, options: Options, baseline: Baseline, completeness: Completeness
+        self,
+        configured: Config,
+        options: Options,
+        baseline: Baseline,
+        completeness: Completeness,
+        gathering: Gathering,
+        show: Callable[[str], None],
     ) -> None:
-        self._configured, self._options = configured, options
-        self._baseline, self._completeness = baseline, completeness
-        self._by_test: dict[str, list[Payload]] = {}
-        self._failed: set[str] = set()
+        self._configured, self._options, self._baseline = configured, options, baseline
+        self._completeness, self._gathering, self._show = completeness, gathering, show
         self._outcome: Outcome | None = None
         self._lines: list[str] = []
 
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._gathering.start(nodeid)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "setup":  # of a rerun test, only the last attempt counts
-            self._by_test.pop(report.nodeid, None)
-            self._failed.discard(report.nodeid)
-        if report.failed:
-            self._failed.add(report.nodeid)
-        if payload := getattr(report, PAYLOAD, None):
-            self._by_test.setdefault(report.nodeid, []).append(json.loads(payload))
+        payload: Payload | None = json.loads(getattr(report, PAYLOAD, "null"))
+        self._gathering.add(report, payload)
+        if payload and report.when == EARLY:
+            if payload["to_show"] or _has_failure(payload["findings"]):
+                self._store_so_far()
+            if payload["to_show"]:
+                self._show("\n".join(plain(f"fairgate: {one}") for one in payload["to_show"]))
+
+    def _store_so_far(self) -> None:
+        """What a run that is killed leaves behind."""
+        if self._options.report is not None:
+            from pytest_fairgate.report.build.provenance import as_report
+            from pytest_fairgate.report.files import write_record
+
+            report = as_report(self._gathering.outcome([_UNFINISHED]), self._provenance)
+            with suppress(FairgateError):  # the last write will fail too, and fail the run
+                write_record(report, self._options.report)
+
+    @cached_property
+    def _provenance(self) -> Provenance:
+        from pytest_fairgate.report.build.provenance import provenance_of
+
+        return provenance_of(self._configured)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        options = self._options
-        used = (
-            self._by_test
-            or self._configured.audits
-            or options.report
-            or options.update
-            or options.prune
-        )
+        options, payloads = self._options, self._gathering.payloads
+        outcome = self._gathering.outcome(self._completeness.accidents)
+        asked = options.report or options.update or options.prune
         if (
-            session.config.option.collectonly
+            not runs_tests(session.config.option)
             or session.exitstatus == pytest.ExitCode.USAGE_ERROR
-            or not used
         ):
             return
-        # In the same order however the tests were scheduled.
-        payloads = [payload for test in sorted(self._by_test) for payload in self._by_test[test]]
-        self._outcome = outcome = self._assemble(payloads)
+        if not (payloads or asked or outcome["unchecked_audits"]):
+            return
+        self._outcome = outcome
+        if session.exitstatus and is_green(outcome):
+            outcome["incomplete"].append(f"pytest ended with status {int(session.exitstatus)}")
+        if _has_failure(outcome):  # as after pytest.exit(returncode=0)
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         entries = [entry for payload in payloads for entry in payload["entries"]]
         try:
             done = keep_baseline(
@@ -73,23 +100,6 @@ class Results:
             self._lines.append(plain(str(error)))
             session.exitstatus = session.exitstatus or pytest.ExitCode.USAGE_ERROR
 
-    def _assemble(self, payloads: list[Payload]) -> Outcome:
-        findings = no_findings()
-        for payload in payloads:
-            add_findings(findings, payload["findings"])
-        checked = {check["audit"] for check in findings["checks"]}
-        # A test can fail before it reaches its gate, and a report is never greener than its run.
-        explained = {check["test"] for check in findings["checks"] if check["status"] == "failed"}
-        others = self._failed - explained - {one["test"] for one in findings["problems"]}
-        cut_short = f"{counted(len(others), 'other test')} failed, perhaps before reaching a gate"
-        return {
-            **findings,
-            "waivers": [waiver_record(waiver) for waiver in self._configured.waivers],
-            "incomplete": self._completeness.accidents + ([cut_short] if others else []),
-            "not_run": [gate for gate in gate_ids(self._configured) if gate not in self._by_test],
-            "unchecked_audits": [name for name in self._configured.audits if name not in checked],
-        }
-
     def _publish(self, outcome: Outcome, config: pytest.Config) -> None:
         step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
         annotating = os.environ.get("GITHUB_ACTIONS") == "true"
@@ -99,7 +109,7 @@ class Results:
         from pytest_fairgate.report.build.provenance import as_report, git
         from pytest_fairgate.report.ci import github
 
-        report = as_report(outcome, self._configured)
+        report = as_report(outcome, self._provenance)
         if annotating:
             prefix = git(config.rootpath, "rev-parse", "--show-prefix") or ""
             self._lines += github.annotations(report, prefix)
@@ -118,3 +128,7 @@ class Results:
             terminalreporter.section("fairgate")
             for line in lines:  # pytest escapes what a console cannot show
                 terminalreporter.write_line(line)
+
+
+def _has_failure(findings: Findings) -> bool:
+    return any(check["status"] == "failed" for check in findings["checks"])

@@ -9,32 +9,32 @@ import pytest
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import AuditConfig
-from pytest_fairgate.gate.project import Project
 from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.plugin.collection import Collection
-from pytest_fairgate.plugin.completeness import Completeness, narrowed_by_arguments
-from pytest_fairgate.plugin.discovery import discover
-from pytest_fairgate.plugin.findings import Ledger
+from pytest_fairgate.plugin.completeness import Completeness
+from pytest_fairgate.plugin.discovery import discover, unreached_audits
+from pytest_fairgate.plugin.explaining import Explainer
+from pytest_fairgate.plugin.findings import EARLY, Ledger
+from pytest_fairgate.plugin.gathering import Gathering
 from pytest_fairgate.plugin.judge import Judge
 from pytest_fairgate.plugin.marker import read_marker
 from pytest_fairgate.plugin.options import read_options
+from pytest_fairgate.plugin.overrides import Overrides
 from pytest_fairgate.plugin.results import Results
+from pytest_fairgate.plugin.supply import Supply
+from pytest_fairgate.plugin.tampering import Tampering
 from pytest_fairgate.progress import written_by
 
 
 class Run:
-    def __init__(self, config: pytest.Config, folders: list[Path]) -> None:
+    def __init__(self, config: pytest.Config, folders: list[Path], unreached: list[Path]) -> None:
         try:
             configured = discover(folders)
-            options = read_options(config, configured)
+            elsewhere = unreached_audits(unreached, configured, config)
+            options = read_options(config, configured, elsewhere)
             baseline = Baseline(options.baseline)
         except FairgateError as error:
             raise pytest.UsageError(str(error)) from error
-        if options.prune and (narrowed := narrowed_by_arguments(config)):
-            raise pytest.UsageError(
-                f"--fairgate-prune needs the whole suite, and {narrowed} makes this a partial run. "
-                "Run it in the project's root, with no paths or filters."
-            )
         given = config.getoption("fairgate_baseline")
         update = [
             "pytest",
@@ -42,26 +42,34 @@ class Run:
             *([f"--fairgate-baseline={given}"] if given else []),
         ]
         gatekeeper = Gatekeeper(baseline, configured.waivers, options.update, shlex.join(update))
-        self._config = config
-        self.project = Project(configured)
-        self.judge = Judge(configured, gatekeeper, Ledger(self.project, options, gatekeeper))
+        overrides, tampering = Overrides(configured, config), Tampering(configured)
+        self._config, self.configured = config, configured
+        self.supply = supply = Supply(configured, overrides, tampering)
+        ledger = Ledger(supply, Explainer(supply, options, baseline), options)
+        self.judge = Judge(configured, gatekeeper, supply, ledger)
         completeness = Completeness()
-        plugins = config.pluginmanager
-        plugins.register(self.judge, "fairgate-judge")
-        plugins.register(completeness, "fairgate-completeness")
+        parts: list[object] = [self, self.judge, completeness]
         if configured.audits:
-            plugins.register(Collection(configured, options), "fairgate-collection")
+            parts += [overrides, tampering, supply, Collection(configured, options, overrides)]
         if not hasattr(config, "workerinput"):  # under xdist, only the controller reports
-            results = Results(configured, options, baseline, completeness)
-            plugins.register(results, "fairgate-results")
+            gathering = Gathering(configured, elsewhere)
+            parts += [Results(configured, options, baseline, completeness, gathering, self._show)]
+        for part in parts:
+            config.pluginmanager.register(part, f"fairgate-{type(part).__name__.lower()}")
         cleanup = ExitStack()
         config.add_cleanup(cleanup.close)
-        cleanup.enter_context(written_by(self._show_progress))
+        cleanup.enter_context(written_by(self._show))
 
     def configured_audit(self, item: pytest.Item) -> AuditConfig:
-        return self.project.config.audit(read_marker(item).audit)
+        return self.configured.audit(read_marker(item).audit)
 
-    def _show_progress(self, line: str) -> None:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """Verdicts that are sent ahead do not count as a test."""
+        return ("", "", "") if report.when == EARLY else None
+
+    def _show(self, text: str) -> None:
+        """Write to the terminal at once, through pytest's capture."""
         plugins = self._config.pluginmanager
         terminal, capture = (
             plugins.getplugin("terminalreporter"),
@@ -69,4 +77,6 @@ class Run:
         )
         if terminal is not None and self._config.option.verbose >= -1:
             with capture.global_and_fixture_disabled() if capture else nullcontext():
-                terminal.write(f"\n{line}", flush=True)
+                # After a test's name, write_line starts a line and has the name written again.
+                terminal.write_line(text if terminal.currentfspath else f"\n{text}")
+                terminal.flush()

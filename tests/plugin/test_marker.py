@@ -12,9 +12,11 @@ def test_a_marker_passes_and_fails(project, limit, status):
 def test_what_each_limit_is_checked_on(project):
     project.tests(
         """
+        @pytest.fixture
+        def named(): return loans.audit(name="loan", features=["sex", "age", "score"])
         @pytest.mark.fairgate(max_spd={"age": 0}, max_gds=0.4, max_cds=0, min_accuracy=0.91,
                               min_impact_ratio=0.5)
-        def test_it(loan): ...
+        def test_it(named): ...
         """
     )
     result, report = project.report()

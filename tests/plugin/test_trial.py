@@ -1,9 +1,11 @@
 """Trials from pytest and from the command."""
 
+import re
 import shlex
 
 import pytest
 
+from pytest_fairgate import Audit
 from pytest_fairgate.cli import main
 
 HIRING = """
@@ -114,3 +116,24 @@ def test_an_error_in_the_trial_changes_no_verdict(hiring):
     result.stdout.fnmatch_lines(
         ["loan: SPD by sex is*", "The trial failed, and the verdict stands*gone.csv*"]
     )
+
+
+def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, monkeypatch):
+    trial, methods = Audit.trial, ["reweighing", "group-thresholds"]
+    monkeypatch.setattr(
+        Audit, "trial", lambda *given, **options: trial(*given, **options | {"methods": methods})
+    )
+    hiring.configure("max_spd = 1, max_regression = 0.001", KEYS)
+    hiring.run("--fairgate-update")
+    baseline = hiring.path / "fairgate-baseline.json"
+    baseline.write_text(re.sub(r'"value": [\d.]+', '"value": 0.2', baseline.read_text()))
+    result, report = hiring.report("--fairgate-trial")
+    result.assert_outcomes(passed=1, failed=1)
+    (record,) = report["trials"].values()
+    # Each is within the baseline's 0.2, though none is within 0.001 of no gap at all.
+    assert [(0.001 < one["gap"] < 0.2, one["passes_gates"]) for one in record["candidates"]] == [
+        (True, True)
+    ] * 2
+    capsys.readouterr()
+    assert main(["trial", "loan", "sex"]) == 0
+    assert record["conclusion"] in capsys.readouterr().out

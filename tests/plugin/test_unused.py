@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tests.conftest import AUDIT_KEYS
+
 HEAVY = {"torch", "numpy", "pandas", "aif360", "rich"}
 SPY = """
 import atexit, json, pathlib, sys
@@ -42,7 +44,7 @@ def test_unselected_gates_load_nothing_heavy(project):
 
 
 def test_a_model_that_is_not_torch_never_loads_torch(project):
-    project.configure("max_spd = 0.1, max_cds = 0.1")
+    project.configure("max_spd = 0.1, max_cds = 0.1", AUDIT_KEYS + 'features = ["score"]')
     project.write("conftest.py", SPY)
     project.run("-W", "error", subprocess=True).assert_outcomes(passed=4, failed=1)
     assert not {"torch", "aif360"} & loaded(project)

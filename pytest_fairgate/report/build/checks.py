@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,34 +14,32 @@ from pytest_fairgate.report.build.audits import (
     audit_record,
     breakdown_records,
     number,
-    profile_record,
 )
 from pytest_fairgate.report.record import (
     AuditRecord,
     CheckRecord,
     Findings,
     Origin,
-    TrialRecord,
     waiver_record,
 )
 
 
 @dataclass
 class Recorder:
-    profile: str = "never"  # or "failed", or "always"
     in_full: bool = False  # with what only a written report shows
     examples: int = 0
     _audits: dict[tuple[Any, str], AuditRecord] = field(default_factory=dict)
 
     def record(
-        self, findings: Findings, verdict: Verdict, origin: Origin, **profile_options: Any
+        self, findings: Findings, verdict: Verdict, origin: Origin, notes: Sequence[str] = ()
     ) -> CheckRecord:
-        """Add `verdict` to `findings`, with its audit and, if it is due, its profile."""
-        measure, change = verdict.measure, verdict.change
+        """Add `verdict` to `findings`, with its audit and any further `notes` on that."""
+        measure, change, audit = verdict.measure, verdict.change, self._audit(verdict)
+        audit = {**audit, "notes": [*notes, *audit["notes"]]}
         check: CheckRecord = {
             **origin,
             "audit": verdict.name,
-            "audit_id": _file_under(findings["audits"], self._audit(verdict)),
+            "audit_id": file_under(findings["audits"], audit),
             "metric": measure.metric.name,
             "attributes": list(map(str, measure.attributes)),
             "value": number(measure.value),
@@ -73,22 +71,7 @@ class Recorder:
                 "changed": change.changed,
             }
         findings["checks"].append(check)
-        due = self.profile == "always" or (self.profile == "failed" and verdict.status == "failed")
-        if due and can_be_explained(verdict) and not measure.audit.classifier.recorded:
-            check["profile_id"], check["profile_error"] = _attempt(
-                findings["profiles"],
-                lambda: profile_record(
-                    measure.audit.profile(
-                        *measure.attributes, metric=measure.metric.name, **profile_options
-                    )
-                ),
-            )
         return check
-
-    def add_trial(
-        self, findings: Findings, check: CheckRecord, run: Callable[[], TrialRecord]
-    ) -> None:
-        check["trial_id"], check["trial_error"] = _attempt(findings["trials"], run)
 
     def _audit(self, verdict: Verdict) -> AuditRecord:
         measure = verdict.measure
@@ -114,20 +97,7 @@ class Recorder:
         ]
 
 
-def can_be_explained(verdict: Verdict) -> bool:
-    """Whether a profile or a trial has anything to work on."""
-    return verdict.measure.metric.profiled and not verdict.reason
-
-
-def _attempt(records: dict[str, Any], make: Callable[[], Any]) -> tuple[str | None, str | None]:
-    """The new record's key, or the error: a verdict stands whatever becomes of its explanation."""
-    try:
-        return _file_under(records, make()), None
-    except Exception as error:
-        return None, f"{type(error).__name__}: {error}"
-
-
-def _file_under(records: dict[str, Any], record: Any) -> str:
+def file_under(records: dict[str, Any], record: Any) -> str:
     """Store `record` under a digest of its content, on which all processes agree."""
     key = hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12]
     records[key] = record

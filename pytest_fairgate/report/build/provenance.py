@@ -15,11 +15,11 @@ from pytest_fairgate.report.record import FORMAT_VERSION, Outcome, Provenance, R
 _PACKAGES = "pytest-fairgate pytest numpy pandas torch scikit-learn aif360 fairlearn".split()
 
 
-def as_report(outcome: Outcome, config: Config) -> Report:
-    return {"format_version": FORMAT_VERSION, "provenance": _provenance(config), **outcome}
+def as_report(outcome: Outcome, provenance: Provenance) -> Report:
+    return {"format_version": FORMAT_VERSION, "provenance": provenance, **outcome}
 
 
-def _provenance(config: Config) -> Provenance:
+def provenance_of(config: Config) -> Provenance:
     commit, _, seconds = (git(config.root, "log", "-1", "--format=%H %ct") or "").partition(" ")
     changes = git(config.root, "status", "--porcelain", "--untracked-files=no")
     return {

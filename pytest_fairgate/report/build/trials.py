@@ -1,54 +1,48 @@
 """The record of a trial, and what it says about the profile's advice."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
-from pytest_fairgate.audit import Audit
+from pytest_fairgate.gate.trials import JudgedTrial
 from pytest_fairgate.report.build.audits import number
 from pytest_fairgate.report.record import CandidateRecord, TrialRecord
 
-if TYPE_CHECKING:
-    from pytest_fairgate.mitigation.trial import Trial
 
-
-def trial_record(
-    trial: "Trial", audit: Audit, admits: Callable[[Audit], bool | None], recommended: str | None
-) -> TrialRecord:
-    """`admits` says whether a model would pass the project's gates."""
-
-    def candidate(method: str, row: Mapping[Any, Any], tried: Audit | None) -> CandidateRecord:
-        return {
-            "method": method,
-            "category": str(row["category"]),
-            "gap": number(row["gap"]),
-            "group_gap": number(row["group_gap"]),
-            "cds": number(row["cds"]),
-            "accuracy": number(row["accuracy"]),
-            "score": number(row["score"]),
-            "seconds": float(row["seconds"]),
-            "needs_protected": bool(row["needs_protected"]),
-            "passes_gates": None if tried is None else admits(tried),
-            "reason": row["reason"] if isinstance(row["reason"], str) else None,
-        }
-
-    rows = trial.table.to_dict("index")
-    candidates = [candidate(str(m), row, trial.candidates.get(str(m))) for m, row in rows.items()]
-    winner = next((one for one in candidates if one["method"] == trial.best), None)
+def trial_record(judged: JudgedTrial, recommended: str | None) -> TrialRecord:
+    """`recommended` is the category of method that the profile advised, if there is one."""
+    trial = judged.trial
+    candidates: dict[str | None, CandidateRecord] = {
+        str(method): _candidate(str(method), row, judged.passes.get(str(method)))
+        for method, row in trial.table.to_dict("index").items()
+    }
+    before = {**trial.before, "category": "none"}
+    winner, passing = candidates.get(trial.best), candidates.get(judged.best_that_passes)
     return {
         "metric": trial.metric,
         "protected": list(map(str, trial.protected)),
-        "before": candidate("unmitigated", {**trial.before, "category": "none"}, audit),
-        "candidates": candidates,
+        "before": _candidate("unmitigated", before, judged.passed_before),
+        "candidates": list(candidates.values()),
         "best": trial.best,
         "recommended": recommended,
-        "conclusion": _conclusion(winner, best_that_passes(candidates), recommended),
+        "conclusion": _conclusion(winner, passing, recommended),
         "code": trial.code,
     }
 
 
-def best_that_passes(candidates: list[CandidateRecord]) -> CandidateRecord | None:
-    passing = [one for one in candidates if one["passes_gates"] and not one["reason"]]
-    return max(passing, key=lambda one: one["score"] or 0, default=None)
+def _candidate(method: str, row: Mapping[Any, Any], passes: bool | None) -> CandidateRecord:
+    return {
+        "method": method,
+        "category": str(row["category"]),
+        "gap": number(row["gap"]),
+        "group_gap": number(row["group_gap"]),
+        "cds": number(row["cds"]),
+        "accuracy": number(row["accuracy"]),
+        "score": number(row["score"]),
+        "seconds": float(row["seconds"]),
+        "needs_protected": bool(row["needs_protected"]),
+        "passes_gates": passes,
+        "reason": row["reason"] if isinstance(row["reason"], str) else None,
+    }
 
 
 def _conclusion(

@@ -1,6 +1,8 @@
 """GitHub Actions: the step summary, and annotations on the lines that set the limits."""
 
 import posixpath
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -13,6 +15,9 @@ from pytest_fairgate.report.text.wording import STATUS_WORDS, caveats, check_cel
 
 _SUMMARY_BYTES = 2**20
 _PER_SEVERITY = 10
+_ANNOTATION_CHARACTERS = 4096
+_TITLE_CHARACTERS = 1000  # escapes may triple it
+_CUT = "%0A… The step summary has the rest."
 _MESSAGE_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_MESSAGE = str.maketrans(_MESSAGE_ESCAPES)
 _IN_PROPERTY = str.maketrans({**_MESSAGE_ESCAPES, ":": "%3A", ",": "%2C"})
@@ -73,10 +78,26 @@ def _command(severity: str, report: Report, annotation: _Annotation, prefix: Pur
     properties = {"title": "Fairness"}
     if check:
         message = failure_message(report, [check])
+        title = f"{STATUS_WORDS[check['status']]} {check['audit']}: {check_cells(check)[0]}"
         properties = {
             "file": posixpath.normpath((prefix / check["file"]).as_posix()),
             "line": str(max(1, check["line"])),
-            "title": f"{STATUS_WORDS[check['status']]} {check['audit']}: {check_cells(check)[0]}",
+            "title": plain(title)[:_TITLE_CHARACTERS],
         }
     listed = ",".join(f"{k}={plain(v).translate(_IN_PROPERTY)}" for k, v in properties.items())
-    return f"::{severity} {listed}::{message.translate(_IN_MESSAGE)}"
+    return _cut_to_fit(f"::{severity} {listed}::", message)
+
+
+def _cut_to_fit(start: str, message: str) -> str:
+    """GitHub's runner would cut a longer command without a word."""
+    pieces = [character.translate(_IN_MESSAGE) for character in message]
+    ends = list(accumulate(map(_length, pieces), initial=_length(start)))
+    if ends[-1] <= _ANNOTATION_CHARACTERS:
+        return start + "".join(pieces)
+    kept = bisect(ends, _ANNOTATION_CHARACTERS - _length(_CUT)) - 1
+    return start + "".join(pieces[:kept]) + _CUT
+
+
+def _length(text: str) -> int:
+    """As the runner counts, for which an emoji is two characters."""
+    return len(text.encode("utf-16-le")) // 2

@@ -16,7 +16,7 @@ from tests.report import records
 from tests.report.reading import cases, commands, rendered
 from tests.report.records import check, report
 
-EXAMPLES = Path(__file__).parents[2] / "examples/ci"
+EXAMPLES = Path(__file__).parents[3] / "examples/ci"
 MEBIBYTE = 1024 * 1024
 
 
@@ -69,6 +69,15 @@ def test_a_failure_is_annotated_on_its_line(prefix, file):
         f"::error file={file},line=7,title=FAIL loan%3A SPD by sex::loan: SPD by sex is 0.400, "
         "over the limit of 0.100 (95%25 interval 0.350 to 0.450)%0A  F"
     )
+
+
+@pytest.mark.parametrize("name", ["loan", "100%" * 2000, "🙂" * 3000], ids=range(3))
+def test_no_annotation_is_longer_than_github_shows(name):
+    lines = annotations(report(*(check("failed", audit=f"{name}{n}") for n in range(70))), "")
+    assert max(len(line.encode("utf-16-le")) // 2 for line in lines) <= 4096
+    *_, (_, _, last) = commands(lines)
+    assert last.startswith("61 more")
+    assert last.endswith("The step summary has the rest.")
 
 
 def test_the_tenth_annotation_lists_the_rest():
