@@ -106,7 +106,9 @@ def test_an_imported_override(project, source, folder):
 
 
 def test_things_load_once_and_only_when_needed(project):
-    project.configure("max_spd = 0.5, max_cds = 0", AUDIT_KEYS + 'features = ["score"]')
+    project.configure(
+        "max_spd = 0.5, max_cds = 0", AUDIT_KEYS + 'features = ["sex", "age", "score"]'
+    )
     project.tests(
         """
         def test_unrelated(): assert loans.loads == []

@@ -137,3 +137,20 @@ def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, monkeypat
     capsys.readouterr()
     assert main(["trial", "loan", "sex"]) == 0
     assert record["conclusion"] in capsys.readouterr().out
+
+
+def test_a_trial_of_the_projects_own_class_which_a_test_module_also_imports(hiring, monkeypatch):
+    trial, methods = Audit.trial, ["reweighing", "group-thresholds"]
+    monkeypatch.setattr(
+        Audit, "trial", lambda *given, **options: trial(*given, **options | {"methods": methods})
+    )
+    own = "class Own(LogisticRegression): ...\ndef model(): return Own("
+    hiring.write("hiring.py", HIRING.replace("def model(): return LogisticRegression(", own))
+    hiring.write(
+        "test_it.py", "import hiring\ndef test(fairgate): assert type(fairgate.model) is hiring.Own"
+    )
+    result, report = hiring.report("--fairgate-trial")
+    result.assert_outcomes(passed=2, failed=1)
+    (record,) = report["trials"].values()
+    assert [one["reason"] for one in record["candidates"]] == [None, None]
+    assert all(audit["model_hash"] for audit in report["audits"].values())

@@ -44,7 +44,9 @@ def test_unselected_gates_load_nothing_heavy(project):
 
 
 def test_a_model_that_is_not_torch_never_loads_torch(project):
-    project.configure("max_spd = 0.1, max_cds = 0.1", AUDIT_KEYS + 'features = ["score"]')
+    project.configure(
+        "max_spd = 0.1, max_cds = 0.1", AUDIT_KEYS + 'features = ["sex", "age", "score"]'
+    )
     project.write("conftest.py", SPY)
     project.run("-W", "error", subprocess=True).assert_outcomes(passed=4, failed=1)
     assert not {"torch", "aif360"} & loaded(project)

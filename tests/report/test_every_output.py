@@ -104,7 +104,7 @@ def test_an_interrupted_drawing_leaves_no_earlier_pass(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_report(report(check("failed")), tmp_path)
     assert read_report(tmp_path)["checks"][0]["status"] == "failed"
-    assert [name for name in FILES if (tmp_path / name).stat().st_size] == ["report.json"]
+    assert [name for name in FILES if (tmp_path / name).exists()] == ["report.json"]
 
 
 def test_drawing_imports_only_what_it_needs_and_warns_of_nothing(tmp_path):
