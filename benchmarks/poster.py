@@ -63,7 +63,7 @@ def compare(split, starts=STARTS, methods=METHODS):
         # A score with a reason is that of a constant model, which no gate would pass.
         best = max((one for one in scores if not one.reason), key=float)
         test = split.score(best.audit.model, split.test)
-        figures = {**test.parts, "score": test.value, "validation": best.value}
+        figures = {**test.parts, "score": test.figure, "validation": best.figure}
         yield {
             "method": method,
             "candidates": len(models),

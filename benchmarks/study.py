@@ -39,9 +39,9 @@ def run_case(network: Trained, attributes: list[str]) -> Iterator[dict]:
         yield common | {
             "method": method,
             "category": trial.table["category"].get(method),
-            "gap": gap.value,
-            "cds": scored.cds(*attributes).value,
-            "accuracy": scored.accuracy().value,
+            "gap": gap.figure,
+            "cds": scored.cds(*attributes).figure,
+            "accuracy": scored.accuracy().figure,
             "near_constant": is_near_constant(gap.favorable_rate, rate_before),
         }
 

@@ -206,7 +206,7 @@ class Audit(MetricMethods):
         """
         require_known("metric", metric, METRICS)
         chosen = self.dataset.select(attributes)
-        whole = METRICS[metric].scope == "whole"
+        whole = not METRICS[metric].about_fairness
         if whole and attributes:
             raise FairgateError(
                 f"{metric} is of all rows together, so it takes no attribute. For the lowest "
@@ -286,8 +286,8 @@ class Audit(MetricMethods):
         Raises:
             FairgateError: There are no training rows, or the method does not suit this model.
         """
+        from pytest_fairgate.causal.method_catalog import METHODS
         from pytest_fairgate.mitigation.fitting import apply
-        from pytest_fairgate.mitigation.methods import METHODS
 
         require_known("method", method, METHODS)
         problem = self._problem(attributes, metric, train, seed)

@@ -69,7 +69,7 @@ def entry_for(name: str, measure: "Measure") -> Entry:
     }
     settings = measure.audit.settings
     described = {"features": measure.audit.features, "groups": sorted(groups)}
-    if measure.metric.name in ("ref", "vef", "overall_score"):
+    if measure.metric.needs_explanations:
         described["explainer"] = [as_text(settings.explainer), settings.top_k, settings.top_ratio]
     described |= settings.watched()
     digests = {part: _digest(content) for part, content in described.items()}
@@ -77,7 +77,7 @@ def entry_for(name: str, measure: "Measure") -> Entry:
         "audit": name,
         "metric": measure.metric.name,
         "attributes": sorted(map(str, measure.attributes)),
-        "value": measure.value,
+        "value": measure.figure,
         "fraction": str(measure.exact),
         "digests": {"data": data_digest(measure.audit)[:12], **digests},
     }

@@ -58,10 +58,6 @@ def require_limit(key: str, name: str, limit: Any) -> None:
     require_within(name, limit, (0, 1) if key == REGRESSION else METRIC_BY_KEY[key].bounds)
 
 
-def require_fraction(name: str, limit: Any) -> None:
-    require_within(name, limit, (0, 1))
-
-
 def plan_checks(limits: Mapping[str, Any], protected: Sequence[str]) -> list[Check]:
     """The checks that `limits` ask of an audit with these protected attributes."""
     validate_limits(limits)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import require_known
-from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, require_fraction
+from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, require_limit
 from pytest_fairgate.validation import Wanted, validated
 
 _Text = Annotated[str, Meta(pattern=r"\S"), Wanted("text that is not blank")]
@@ -26,7 +26,7 @@ class Waiver(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         require_known("limit", self.limit, LIMIT_KEYS)
-        require_fraction("ceiling", self.ceiling)
+        require_limit(self.limit, "ceiling", self.ceiling)
 
     @property
     def attributes(self) -> list[str] | None:

@@ -87,7 +87,3 @@ class Metric:
     def unfairness(self, value: Value) -> Value:
         """A value of this metric, turned so that higher is always worse."""
         return 1 - value if self.higher_is_better else value
-
-    @property
-    def formula(self) -> str:
-        return "gap" if self.compares_groups else "share"

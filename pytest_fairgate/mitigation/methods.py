@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from pytest_fairgate.causal.method_catalog import IN, METHODS, POST, PRE, Method, Need, aiming_at
+from pytest_fairgate.causal.method_catalog import IN, POST, PRE, Method, Need, aiming_at
 from pytest_fairgate.errors import FairgateError, listing, needs_extra
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
-
-__all__ = ["METHODS", "fit_method"]
 
 _FOLDERS = {PRE: "pre", IN: "inprocessing", POST: "post"}
 _CHECKS: dict[Need, Callable[[Problem], None]] = {

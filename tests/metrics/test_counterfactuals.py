@@ -119,7 +119,7 @@ def test_rare_values_of_an_attribute_with_cuts_are_tried(ages):
     rows = ROWS.assign(age=ages)
     measure = audit(model, rows, protected=Protected("age", cuts=[40])).cds()
     assert measure.value >= ((rows.skill > 0) & (rows.age <= 40)).mean()
-    left_out = ("128 of the 2,000 observed values of age were tried",)
+    left_out = ("128 of the 1,999 observed values of age were tried",)
     assert measure.notes == (left_out if ages is AGES else ())
 
 

@@ -12,8 +12,8 @@ from scipy.stats import kstest
 from sklearn.linear_model import LogisticRegression
 
 from pytest_fairgate import Audit, FairgateError, load_model
+from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.data.row_hash import coins
-from pytest_fairgate.mitigation.methods import METHODS
 from tests.mitigation import loans
 from tests.mitigation.loans import CLASSES, HOLDOUT, ROLES, TRAIN, network_audit, network_trial
 

@@ -118,7 +118,7 @@ def test_refitting_is_noticed():
     audit = audit_of(model, TABLE, label="y")
     assert audit.accuracy() > 0.9
     model.fit(X, 1 - Y)
-    assert audit.accuracy().value < 0.1
+    assert audit.accuracy() < 0.1
 
 
 @pytest.mark.parametrize("classes", [2, 3])

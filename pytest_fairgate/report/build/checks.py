@@ -42,7 +42,7 @@ class Recorder:
             "audit_id": file_under(findings["audits"], audit),
             "metric": measure.metric.name,
             "attributes": list(map(str, measure.attributes)),
-            "value": number(measure.value),
+            "value": number(measure.figure),
             "interval": None if measure.exact is None else list(map(float, measure.interval)),
             "regression": verdict.regression,
             "operator": verdict.operator,
@@ -85,7 +85,7 @@ class Recorder:
         return self._audits[key]
 
     def _examples(self, measure: Measure) -> list[dict[str, str]]:
-        if not self.examples or measure.metric.name != "cds" or measure.exact is None:
+        if not self.examples or not measure.metric.needs_counterfactuals or measure.exact is None:
             return []
         dataset = measure.audit.dataset
         changed = measure.evaluation.counterfactuals.changed(dataset.select(measure.attributes))

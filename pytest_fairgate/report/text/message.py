@@ -34,7 +34,7 @@ def failure_message(findings: Findings, checks: list[CheckRecord]) -> str:
 def _lines(findings: Findings, check: CheckRecord) -> list[str]:
     lines = [headline(check)]
     for breakdown in check["breakdown"]:
-        favoured = METRICS[check["metric"]].formula != "share"
+        favoured = METRICS[check["metric"]].marks_lowest
         lines += _group_lines(breakdown, mark_least=favoured)
     audit = findings["audits"][check["audit_id"]]
     lines += [*caveats(check), rule_text(audit), *audit["notes"]]

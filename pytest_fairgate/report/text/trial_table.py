@@ -39,4 +39,4 @@ def remark(one: CandidateRecord) -> str:
 
 
 def _has_own_gap(trial: TrialRecord) -> bool:
-    return trial["metric"] not in ("spd", "gds", "cds")
+    return not any(METRICS[trial["metric"]].is_like(METRICS[shown]) for shown in ("gds", "cds"))

@@ -137,7 +137,7 @@ def _tiny_extreme(check: CheckRecord) -> GroupRecord | None:
     """The highest or lowest group, if it is both small and a small part of the rows."""
     if (
         check["reason"]
-        or METRICS[check["metric"]].formula == "share"
+        or not METRICS[check["metric"]].compares_groups
         or len(check["breakdown"]) != 1
     ):
         return None
