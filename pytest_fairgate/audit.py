@@ -4,7 +4,7 @@ import copy
 import html
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -190,7 +190,7 @@ class Audit(MetricMethods):
         return self._evaluation
 
     @hiding_rows
-    def measure(self, metric: str, *attributes: str) -> Measure:
+    def measure(self, metric: str, *attributes: str) -> "AuditedMeasure":
         """Any metric by name.
 
         Args:
@@ -214,7 +214,8 @@ class Audit(MetricMethods):
             )
         evaluation = self.evaluation
         measure = evaluation.measure(METRICS[metric], [] if whole else chosen)
-        return replace(measure, decide=self.decide, audit=self, evaluation=evaluation)
+        measure = replace(measure, decide=self.decide)
+        return AuditedMeasure(**vars(measure), audit=self, evaluation=evaluation)
 
     @hiding_rows
     def profile(
@@ -364,6 +365,14 @@ def _settings_among(arguments: dict[str, Any]) -> Settings:
     """From a constructor's `locals()`, so that its signature is the only list of its options."""
     others = ("self", "cls", "model", "data")
     return read_settings({name: value for name, value in arguments.items() if name not in others})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AuditedMeasure(Measure):
+    """A measure as an audit hands it out, with what its verdict and its report need."""
+
+    audit: Audit
+    evaluation: Evaluation  # the decisions behind it, which outlast further training
 
 
 def _dataset(data: Any, settings: Settings, read_by_model: Sequence[str]) -> Dataset:

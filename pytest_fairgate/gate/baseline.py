@@ -15,8 +15,7 @@ from pytest_fairgate.settings import Settings, as_text
 from pytest_fairgate.storage import read_versioned, write_atomically
 
 if TYPE_CHECKING:
-    from pytest_fairgate.audit import Audit
-    from pytest_fairgate.metrics.measure import Measure
+    from pytest_fairgate.audit import Audit, AuditedMeasure
 
 FORMAT_VERSION = 1
 DEFAULT_NAME = "fairgate-baseline.json"
@@ -59,7 +58,7 @@ def data_digest(audit: "Audit") -> str:
     return table_digest(table, [name for name in table.columns if name not in decisions])
 
 
-def entry_for(name: str, measure: "Measure") -> Entry:
+def entry_for(name: str, measure: "AuditedMeasure") -> Entry:
     from pytest_fairgate.data.groups import group_text
 
     groups = {
@@ -88,7 +87,7 @@ class Baseline:
         self.path = path
         self._entries = self._read()
 
-    def change(self, name: str, measure: "Measure") -> Change | None:
+    def change(self, name: str, measure: "AuditedMeasure") -> Change | None:
         """None if the baseline has no such entry."""
         old = self._entries.get(
             (name, measure.metric.name, tuple(sorted(map(str, measure.attributes))))

@@ -11,8 +11,7 @@ from pytest_fairgate.gate.waivers import Waiver
 from pytest_fairgate.metrics.comparison import as_typed, holds
 
 if TYPE_CHECKING:
-    from pytest_fairgate.audit import Audit
-    from pytest_fairgate.metrics.measure import Measure
+    from pytest_fairgate.audit import Audit, AuditedMeasure
 
 _ON_THE_LIMIT = 1e-6
 
@@ -20,7 +19,7 @@ _ON_THE_LIMIT = 1e-6
 @dataclass(frozen=True)
 class Verdict:
     name: str  # the audit's
-    measure: "Measure"
+    measure: "AuditedMeasure"
     operator: str
     limit: float
     status: Literal["passed", "failed", "waived"]
@@ -96,7 +95,7 @@ class Gatekeeper:
         )
 
     def witness(
-        self, measure: "Measure", name: str, operator: str, limit: float, passed: bool
+        self, measure: "AuditedMeasure", name: str, operator: str, limit: float, passed: bool
     ) -> Verdict:
         """The verdict of a comparison that a test made itself, which no waiver can change."""
         status: Literal["passed", "failed"] = "passed" if passed else "failed"

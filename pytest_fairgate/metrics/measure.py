@@ -31,8 +31,6 @@ class Measure:
     notes: tuple[str, ...] = ()
     decide: str = "estimate"
     favorable_rate: float = math.nan  # over all rows
-    audit: Any = None  # the Audit that made it
-    evaluation: Any = None  # the decisions behind it, which outlast further training
     parts: dict[str, float] = field(default_factory=dict)  # what a score is made of
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the comparisons here

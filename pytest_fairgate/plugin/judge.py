@@ -23,14 +23,13 @@ from pytest_fairgate.report.record import CheckRecord
 from pytest_fairgate.report.text.message import failure_message
 
 if TYPE_CHECKING:
-    from pytest_fairgate.audit import Audit
-    from pytest_fairgate.metrics.measure import Measure
+    from pytest_fairgate.audit import Audit, AuditedMeasure
 
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class _Comparison(NamedTuple):
-    measure: "Measure"
+    measure: "AuditedMeasure"
     operator: str
     limit: float
     result: bool
@@ -44,7 +43,7 @@ class Judge:
         self._supply, self._ledger = supply, ledger
         self._compared: list[_Comparison] = []
 
-    def observe(self, measure: "Measure", operator: str, limit: float, result: bool) -> None:
+    def observe(self, measure: "AuditedMeasure", operator: str, limit: float, result: bool) -> None:
         self._compared.append(_Comparison(measure, operator, limit, result))
 
     def explain_assertion(self, item: pytest.Item, error: AssertionError) -> None:
@@ -186,7 +185,7 @@ def _left_no_verdict(item: pytest.Item, error: BaseException, when: str | None) 
     return bool(item.get_closest_marker("fairgate")) and not is_verdict and when != "teardown"
 
 
-def _topic(measure: "Measure") -> object:
+def _topic(measure: "AuditedMeasure") -> object:
     return measure.audit, measure.metric.name, measure.attributes
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pytest_fairgate.audit import AuditedMeasure
 from pytest_fairgate.gate.verdicts import Verdict
-from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.report.build.audits import (
     audit_record,
     breakdown_records,
@@ -84,7 +84,7 @@ class Recorder:
             }
         return self._audits[key]
 
-    def _examples(self, measure: Measure) -> list[dict[str, str]]:
+    def _examples(self, measure: AuditedMeasure) -> list[dict[str, str]]:
         if not self.examples or not measure.metric.needs_counterfactuals or measure.exact is None:
             return []
         dataset = measure.audit.dataset
