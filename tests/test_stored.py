@@ -23,10 +23,11 @@ def test_a_stored_baseline_still_gates(project, version):
     assert report["checks"][0]["baseline"] == {"value": 0.4, "worsening": 0, "changed": []}
 
 
-@pytest.mark.parametrize("version", range(1, record.FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", ["report", "lending-report"])
-def test_a_stored_report_opens_whole(tmp_path, name, version):
-    stored = STORED / f"{name}-{version}.json"
+@pytest.mark.parametrize(
+    "name", ["report-1", *(f"lending-report-{n}" for n in range(1, record.FORMAT_VERSION + 1))]
+)
+def test_a_stored_report_opens_whole(tmp_path, name):
+    stored = STORED / f"{name}.json"
     assert main(["report", str(stored), "--output", str(tmp_path)]) == 0
     assert json.loads((tmp_path / "report.json").read_text()) == json.loads(stored.read_text())
     assert "retraining is planned" in (tmp_path / "report.html").read_text()

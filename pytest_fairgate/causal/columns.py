@@ -5,38 +5,38 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.causal.row_batches import Scene
+from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.progress import Progress
 
-# From altered frames, each with the position of its original in the scene, to their
+# From altered frames, each with the position of its original in the batch, to their
 # decisions, in pieces of any size.
-Decider = Callable[[Iterable[tuple[int, pd.DataFrame]]], Iterable[Array]]
+DecideFrames = Callable[[Iterable[tuple[int, pd.DataFrame]]], Iterable[Array]]
 
 
 def force_columns(
-    decide: Decider,
+    decide: DecideFrames,
     effects: dict[ColumnVariable, Effect],
     donors: Array,
-    scene: Scene,
+    batch: RowBatch,
     tally: Tally,
     progress: Progress,
 ) -> None:
-    """Add one scene to each effect: the forced values first, then the shuffles in `donors`."""
-    before = np.concatenate(list(decide(enumerate(scene.frames))))
+    """Add one batch to each effect: the forced values first, then the shuffles in `donors`."""
+    before = np.concatenate(list(decide(enumerate(batch.frames))))
 
     def altered(variable: ColumnVariable) -> Iterator[tuple[int, pd.DataFrame]]:
-        rows = len(scene.positions)
+        rows = len(batch.positions)
         runs = [(variable.forced, np.broadcast_to(at, rows)) for at in range(len(variable.forced))]
         if variable.exhaustive:
             progress.advance(rows * len(donors))
         else:
-            runs += [(variable.observed, variable.codes[one[scene.positions]]) for one in donors]
+            runs += [(variable.observed, variable.codes[one[batch.positions]]) for one in donors]
         for values, picks in runs:
-            for at, (frame, owners) in enumerate(zip(scene.frames, scene.owners, strict=True)):
+            for at, (frame, owners) in enumerate(zip(batch.frames, batch.owners, strict=True)):
                 yield at, with_values(frame, {variable.name: values.iloc[picks[owners]]})
             progress.advance(rows)
 
@@ -50,5 +50,5 @@ def force_columns(
             ) from error
         after = after.reshape(-1, len(before))
         if variable.exhaustive:
-            after = variable.with_shuffles(after, donors[:, scene.positions[scene.owner]])
-        tally.add(effect, scene, before, after)
+            after = variable.with_shuffles(after, donors[:, batch.positions[batch.owner]])
+        tally.add(effect, batch, before, after)

@@ -26,7 +26,7 @@ class Effects:
 
 
 class Engine:
-    ENTRIES = 2**17  # in a scene
+    ENTRIES = 2**17  # in a batch
 
     def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
@@ -63,5 +63,5 @@ class Engine:
         self, study: Study, effects: Effects, donors: Array, tally: Tally, progress: Progress
     ) -> None:
         """Fill in `effects`."""
-        for scene in study.scenes(self.ENTRIES) if effects.columns else ():
-            force_columns(self.decide, effects.columns, donors, scene, tally, progress)
+        for batch in study.batches(self.ENTRIES) if effects.columns else ():
+            force_columns(self.decide, effects.columns, donors, batch, tally, progress)

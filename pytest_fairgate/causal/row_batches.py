@@ -13,7 +13,7 @@ from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals,
 
 
 @dataclass(frozen=True)
-class Scene:
+class RowBatch:
     """Some rows (the first frame) and their counterfactuals. An *entry* is a row of any frame."""
 
     positions: Array  # of the rows in the table
@@ -48,8 +48,8 @@ class Study:
     def entries_per_row(self) -> int:
         return 1 + per_row(self.switched)
 
-    def scenes(self, entries: int, *, with_counterfactuals: bool = True) -> Iterator[Scene]:
-        """Scenes of about `entries` entries each."""
+    def batches(self, entries: int, *, with_counterfactuals: bool = True) -> Iterator[RowBatch]:
+        """Batches of about `entries` entries each."""
         size = max(8, entries // self.entries_per_row)
         for start in range(0, len(self.positions), size):
             positions = self.positions[start : start + size]
@@ -59,4 +59,4 @@ class Study:
                 for some_owners, frame in counterfactuals(changing, rows, positions):
                     owners.append(some_owners)
                     frames.append(frame)
-            yield Scene(positions, frames, owners)
+            yield RowBatch(positions, frames, owners)

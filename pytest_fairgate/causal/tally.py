@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytest_fairgate.causal.row_batches import Scene
+from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counts import Cells
 from pytest_fairgate.metrics.facts import Facts
@@ -24,7 +24,7 @@ _ROUNDING = 1e-9  # the share of a sum of weights that may remain once all of th
 
 @dataclass
 class Effect:
-    """What each of a variable's forced values does to the counts; filled in scene by scene."""
+    """What each of a variable's forced values does to the counts; filled in batch by batch."""
 
     changes: Array  # shaped (sums, values, cells × blocks); the sums are those of `Tally._counted`
     invalid: Array  # per value, whether it left some row without a decision
@@ -63,7 +63,7 @@ class Tally:
     def add(
         self,
         effect: Effect,
-        scene: Scene,
+        batch: RowBatch,
         before: Array,
         after: Array,
         entries: Array | None = None,
@@ -77,13 +77,13 @@ class Tally:
         after, entries = after.take(moved, axis=1), moved if entries is None else entries[moved]
         effect.invalid |= (after == INVALID).any(axis=1)
         if self._cells.metric.needs_counterfactuals:
-            rows, *families = _families(scene, before, after, entries)
-            positions = scene.positions[rows]
+            rows, *families = _families(batch, before, after, entries)
+            positions = batch.positions[rows]
             was, now = (
                 Facts(self._truth, one[0], positions, self._flipped(one)) for one in families
             )
         else:
-            positions = scene.positions[entries]
+            positions = batch.positions[entries]
             was, now = (Facts(self._truth, one, positions) for one in (before[entries], after))
         order = np.argsort(self._slot[positions])
         slots = self._slot[positions[order]]
@@ -134,13 +134,13 @@ class Tally:
 
 
 def _families(
-    scene: Scene, before: Array, after: Array, entries: Array
+    batch: RowBatch, before: Array, after: Array, entries: Array
 ) -> tuple[Array, Array, Array]:
     """The rows touched, and their decisions in each frame (the first axis), before and after."""
-    touched = np.zeros(len(scene.positions), dtype=bool)
-    touched[scene.owner[entries]] = True
+    touched = np.zeros(len(batch.positions), dtype=bool)
+    touched[batch.owner[entries]] = True
     rows = np.flatnonzero(touched)
-    family = scene.entries[:, rows]
+    family = batch.entries[:, rows]
     column = np.full(len(before), -1)
     column[entries] = np.arange(len(entries))
     was = before[family]

@@ -35,6 +35,7 @@ class Outcomes:
         )
         self.classifier = self._agreement.classifier if self._agreement else classifier
         self.consistency = Consistency(self.classifier, dataset)
+        self._label_classes: dict[int, Array] = {}
         progress = Progress("running the model", len(dataset))
         parts = []
         for span, rows in dataset.table.chunks(classifier.features):
@@ -96,13 +97,15 @@ class Outcomes:
         codes, labels = self._labels
         return np.asarray(np.append(self.task.favors(labels), False)[codes])
 
-    @cached_property
+    @property
     def label_classes(self) -> Array:
         """Each row's true outcome as a position among the classes; −1 if missing or unseen."""
-        codes, labels = self._labels
         classes = self.classifier.rule.classes
-        positions = [classes.index(label) if label in classes else -1 for label in labels]
-        return np.asarray(np.array([*positions, -1], dtype=np.int32)[codes])
+        if len(classes) not in self._label_classes:  # a function can give a new class at any time
+            codes, labels = self._labels
+            positions = [classes.index(label) if label in classes else -1 for label in labels]
+            self._label_classes[len(classes)] = np.array([*positions, -1], dtype=np.int32)[codes]
+        return self._label_classes[len(classes)]
 
     @cached_property
     def _labels(self) -> tuple[Array, list[Any]]:

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from pytest_fairgate.gate.waivers import Waiver
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 is the same but for whole counts, so it opens as it is
 
 Status = Literal["passed", "failed", "waived", "xfailed"]
 Source = Literal["assertion", "marker", "configuration"]
@@ -18,7 +18,7 @@ class GroupRecord(TypedDict):
     value: float | None
     low: float | None
     high: float | None
-    count: int | None
+    count: int | float | None  # the rate times `rows`, which weights can make a fraction
     rows: int
 
 
@@ -32,7 +32,7 @@ class BaselineRecord(TypedDict):
 
     value: float
     worsening: float | None  # negative if the model has improved
-    changed: list[str]  # which of "data", "features", "groups" and "explainer" differ
+    changed: list[str]  # which of "data", "features", "groups", "explainer" and settings differ
 
 
 class WaiverRecord(TypedDict):

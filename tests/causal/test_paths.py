@@ -113,7 +113,7 @@ def test_full_blocks_of_a_wide_network(monkeypatch, activation):
 
 
 @pytest.mark.parametrize("metric", ["spd", "cds"])
-def test_row_order_and_scene_size_change_nothing(monkeypatch, metric):
+def test_row_order_and_batch_size_change_nothing(monkeypatch, metric):
     rows = people(200, groups=3)
     model = balanced(network(4, 6, 5, 2), rows)
     whole = audit_of(model, rows).profile(metric=metric)

@@ -18,9 +18,9 @@ from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.torch.tracing import PRODUCTS, Node
 from pytest_fairgate.progress import Progress
 
-# A sweep blocks its own work, so its scenes are large; a replay's should fit in cache.
-_SWEEP_SCENE_BYTES = 2**27
-_REPLAY_SCENE_BYTES = 2**24
+# A sweep blocks its own work, so its batches are large; a replay's should fit in cache.
+_SWEEP_BATCH_BYTES = 2**27
+_REPLAY_BATCH_BYTES = 2**24
 _PROBE_ROWS = 8
 
 
@@ -30,17 +30,17 @@ class TorchEngine(Engine):
     ) -> None:
         super().__init__(classifier)
         self._network = network = Network(classifier, layers, tuned)
-        scene = next(study.scenes(_PROBE_ROWS, with_counterfactuals=False))
-        classifier.decide(scene.frames[0])  # a torch twin has yet to work out its rule
+        batch = next(study.batches(_PROBE_ROWS, with_counterfactuals=False))
+        classifier.decide(batch.frames[0])  # a torch twin has yet to work out its rule
         with network.opened():
-            frames = network.trace(scene)
+            frames = network.trace(batch)
             (probe,) = frames
             self._sweeps_columns = input_sweep(network, frames) is not None
             replayable = network.input_tail(probe) is not None
             all_chains = all(network.sweep(frames, [site.node]) for site in probe.sites.values())
         nodes = used_nodes(probe.forward)
         row_bytes = sum(node.value.nbytes for node in nodes) / probe.rows
-        room = _SWEEP_SCENE_BYTES if all_chains else _REPLAY_SCENE_BYTES
+        room = _SWEEP_BATCH_BYTES if all_chains else _REPLAY_BATCH_BYTES
         self._entries = int(min(self.ENTRIES, max(32, room / max(1, row_bytes))))
         self.column_cost = _work(nodes) / probe.rows + (
             0 if self._sweeps_columns else OPAQUE_ROW_COST
@@ -55,8 +55,8 @@ class TorchEngine(Engine):
 
     def observe(self, study: Study, steps: int) -> dict[str, int]:
         with self._network.opened():
-            scenes = study.scenes(self._entries, with_counterfactuals=False)
-            self._layers = observe_layers((self._network.trace(one)[0] for one in scenes), steps)
+            batches = study.batches(self._entries, with_counterfactuals=False)
+            self._layers = observe_layers((self._network.trace(one)[0] for one in batches), steps)
         found = {layer.name.split("#")[0] for layer in self._layers}
         if idle := [name for name in self._network.named.names if name not in found]:
             raise FairgateError(
@@ -79,17 +79,17 @@ class TorchEngine(Engine):
                 for one in columns
                 if self._sweeps_columns
             }
-            for scene in study.scenes(self._entries):
-                frames = network.trace(scene)
+            for batch in study.batches(self._entries):
+                frames = network.trace(batch)
                 if encoded and (sweep := input_sweep(network, frames)):
-                    sweep_columns(sweep, encoded, columns, donors, scene, frames, tally, workers)
+                    sweep_columns(sweep, encoded, columns, donors, batch, frames, tally, workers)
                 elif columns:
                     force_columns(
-                        network.decider(frames, workers), columns, donors, scene, tally, progress
+                        network.decider(frames, workers), columns, donors, batch, tally, progress
                     )
                 for layer in self._layers:
                     units = effects.neurons[layer.name]
-                    force_layer(network, layer, units, scene, frames, tally, workers)
+                    force_layer(network, layer, units, batch, frames, tally, workers)
                 workers.finish()
 
 

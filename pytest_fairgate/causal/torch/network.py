@@ -12,8 +12,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pytest_fairgate.causal.columns import Decider
-from pytest_fairgate.causal.row_batches import Scene
+from pytest_fairgate.causal.columns import DecideFrames
+from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.torch.forcing import Forcer, fixed_tail, replay, replay_forced, rerun
 from pytest_fairgate.causal.torch.hidden_layers import Site, find_sites
 from pytest_fairgate.causal.torch.named_layers import NamedLayers
@@ -50,9 +50,9 @@ class Network:
         with self.runner.evaluating(), self.named.placed_on(self.runner.module):
             yield
 
-    def trace(self, scene: Scene) -> list[TracedFrame]:
+    def trace(self, batch: RowBatch) -> list[TracedFrame]:
         frames = []
-        for rows in scene.frames:
+        for rows in batch.frames:
             inputs = self.classifier.encode(rows)
             self.named.clear()
             forward = self.runner.trace(inputs, len(rows))
@@ -105,7 +105,7 @@ class Network:
         replayable = self.tuned and tensors_only
         return fixed_tail(frame.forward, *frame.forward.trace.inputs) if replayable else None
 
-    def decider(self, frames: list[TracedFrame], workers: Workers) -> Decider:
+    def decider(self, frames: list[TracedFrame], workers: Workers) -> DecideFrames:
         """Transforms on this thread, as the user's code expects, while workers run the model."""
         tails = [self.input_tail(frame) for frame in frames]
 

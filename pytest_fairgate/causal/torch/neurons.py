@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pytest_fairgate.causal.row_batches import Scene
+from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.torch.network import Network, TracedFrame, all_decisions
-from pytest_fairgate.causal.torch.sweep.sweep import Change
+from pytest_fairgate.causal.torch.sweep.sweep import ForcedValues
 from pytest_fairgate.causal.torch.workers import Workers
 from pytest_fairgate.data.columns import Array
 
@@ -44,19 +44,21 @@ def force_layer(
     network: Network,
     layer: Layer,
     effects: dict[int, Effect],
-    scene: Scene,
+    batch: RowBatch,
     frames: list[TracedFrame],
     tally: Tally,
     workers: Workers,
 ) -> None:
-    """Add one scene to the effect of each unit in `effects`."""
-    count = partial(tally.add, scene=scene, before=all_decisions(frames))
+    """Add one batch to the effect of each unit in `effects`."""
+    count = partial(tally.add, batch=batch, before=all_decisions(frames))
     steps = layer.values.shape[1]
-    worth = len(scene.positions) * steps
+    worth = len(batch.positions) * steps
     sites = [frame.sites[layer.name] for frame in frames if layer.name in frame.sites]
     everywhere = len(sites) == len(frames) and all(site.axis in (1, -1) for site in sites)
     if everywhere and (sweep := network.sweep(frames, [site.node for site in sites])):
-        changes = {unit: Change([unit], layer.values[unit, :, None], steps) for unit in effects}
+        changes = {
+            unit: ForcedValues([unit], layer.values[unit, :, None], steps) for unit in effects
+        }
         sweep.calibrate(list(changes.values()))
 
         def sweep_unit(unit: int) -> None:

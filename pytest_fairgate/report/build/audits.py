@@ -101,7 +101,7 @@ def breakdown_records(measure: Measure) -> list[BreakdownRecord]:
                     "value": number(group.value),
                     "low": number(group.low),
                     "high": number(group.high),
-                    "count": None if group.count is None else int(group.count),
+                    "count": group.count,
                     "rows": int(group.rows),
                 }
                 for group in groups

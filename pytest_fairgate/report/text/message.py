@@ -14,6 +14,7 @@ from pytest_fairgate.report.record import (
 from pytest_fairgate.report.text import trial_table
 from pytest_fairgate.report.text.wording import (
     caveats,
+    count_text,
     group_value,
     headline,
     main_proxies,
@@ -97,5 +98,5 @@ def _group_lines(breakdown: BreakdownRecord, *, mark_least: bool) -> list[str]:
 
 
 def _cells(group: GroupRecord) -> tuple[str, str, str, str]:
-    count = "" if group["count"] is None else f"{group['count']:,}"
+    count = "" if group["count"] is None else count_text(group["count"])
     return plain(group["name"]), group_value(group), count, f"{group['rows']:,}"

@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple, TypeVar
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.report.record import CheckRecord, GroupRecord, Outcome, Provenance
-from pytest_fairgate.report.text.wording import STATUS_WORDS, gaps, is_green, tally, waiver_text
+from pytest_fairgate.report.text.wording import (
+    STATUS_WORDS,
+    count_text,
+    gaps,
+    is_green,
+    tally,
+    waiver_text,
+)
 
 Row = TypeVar("Row")
 
@@ -79,7 +86,7 @@ def group_interval(group: GroupRecord) -> str:
 
 def group_size(group: GroupRecord) -> str:
     rows = f"{group['rows']:,}"
-    return rows if group["count"] is None else f"{group['count']:,} of {rows}"
+    return rows if group["count"] is None else f"{count_text(group['count'])} of {rows}"
 
 
 def extremes(

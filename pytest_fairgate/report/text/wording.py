@@ -21,6 +21,7 @@ STATUS_WORDS: dict[Status, str] = {
     "xfailed": "XFAIL",
     "passed": "pass",
 }
+_PARTS = ("data", "features", "groups", "explainer")  # whatever else changes is a setting
 _PROXIES_NAMED = 3
 _LEAST_PROXY_SHARE = 0.05
 
@@ -69,6 +70,11 @@ def group_value(group: GroupRecord) -> str:
     if group["value"] is None:
         return "n/a"
     return f"{group['value']:.3f}" if group["count"] is None else f"{group['value']:.1%}"
+
+
+def count_text(count: float) -> str:
+    """A count that weights have made a fraction keeps enough digits to give its rate."""
+    return f"{count:,.2f}".rstrip("0").rstrip(".")
 
 
 def headline(check: CheckRecord) -> str:
@@ -124,7 +130,8 @@ def caveats(check: CheckRecord) -> list[str]:
         if check["regression"]:
             found.append(f"The baseline is {baseline['value']:.3f}.")
         if baseline["changed"]:
-            found.append(f"The {' and '.join(baseline['changed'])} changed since the baseline.")
+            names = [one if one in _PARTS else f"setting {one}" for one in baseline["changed"]]
+            found.append(f"The {' and '.join(names)} changed since the baseline.")
     if waiver := check["waiver"]:
         lead = {"waived": "", "passed": "Not needed for this check. "}.get(
             check["status"], "Not excused. "

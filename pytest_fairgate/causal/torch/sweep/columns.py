@@ -7,10 +7,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pytest_fairgate.causal.row_batches import Scene
+from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.torch.network import Network, TracedFrame, all_decisions
-from pytest_fairgate.causal.torch.sweep.sweep import Change, Sweep
+from pytest_fairgate.causal.torch.sweep.sweep import ForcedValues, Sweep
 from pytest_fairgate.causal.torch.workers import Workers
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array, with_values
@@ -31,7 +31,7 @@ def input_sweep(network: Network, frames: list[TracedFrame]) -> Sweep | None:
 
 def encode_column(
     classifier: Classifier, template: pd.DataFrame, variable: ColumnVariable
-) -> Change:
+) -> ForcedValues:
     """Put each of the variable's values in the one row of `template`, and see what moves."""
     values = (
         variable.forced if variable.exhaustive else pd.concat([variable.forced, variable.observed])
@@ -49,22 +49,22 @@ def encode_column(
     table = reference[units].repeat(len(values), 1)
     for part, (moving, inputs) in zip(table.split(_ENCODED_AT_ONCE), pieces, strict=True):
         part[:, moving[units]] = inputs
-    return Change(units.nonzero()[:, 0].tolist(), table, len(variable.forced))
+    return ForcedValues(units.nonzero()[:, 0].tolist(), table, len(variable.forced))
 
 
 def sweep_columns(
     sweep: Sweep,
-    encoded: dict[ColumnVariable, Change],
+    encoded: dict[ColumnVariable, ForcedValues],
     effects: dict[ColumnVariable, Effect],
     donors: Array,
-    scene: Scene,
+    batch: RowBatch,
     frames: list[TracedFrame],
     tally: Tally,
     workers: Workers,
 ) -> None:
-    """Add one scene to each effect: the forced values first, then the shuffles in `donors`."""
+    """Add one batch to each effect: the forced values first, then the shuffles in `donors`."""
     before = all_decisions(frames)
-    donors_of_entries = donors[:, scene.positions[scene.owner]]
+    donors_of_entries = donors[:, batch.positions[batch.owner]]
 
     def sweep_column(variable: ColumnVariable) -> None:
         change = encoded[variable]
@@ -74,9 +74,9 @@ def sweep_columns(
         else:
             picks = torch.from_numpy(variable.codes[donors_of_entries] + change.forced)
             entries, after = sweep.force(change, picks.to(change.values.device, torch.long))
-        tally.add(effects[variable], scene, before, after, entries)
+        tally.add(effects[variable], batch, before, after, entries)
 
     sweep.calibrate(list(encoded.values()))
     for variable in sorted(effects, key=lambda variable: -len(variable.forced)):
-        worth = len(scene.positions) * len(effects[variable].invalid)
+        worth = len(batch.positions) * len(effects[variable].invalid)
         workers.start(partial(sweep_column, variable), worth)

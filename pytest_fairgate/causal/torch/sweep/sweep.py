@@ -26,7 +26,7 @@ _SAMPLE_PER_CHANGE = 16
 _SAFETY = 16  # the doubt around the cut, over the worst rounding error in the sample
 
 
-class Change(NamedTuple):
+class ForcedValues(NamedTuple):
     """Some inputs of a chain and values for them, of which the first `forced` are tried on all."""
 
     units: list[int]
@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 
 class Sweep:
-    """A chain, with its input (entries × units) and the untouched decisions for one scene."""
+    """A chain, with its input (entries × units) and the untouched decisions for one batch."""
 
     def __init__(self, chain: Chain, inputs: Tensor, before: Array, rule: Rule) -> None:
         self._chain, self._rule, self._inputs = chain, rule, inputs
@@ -50,7 +50,7 @@ class Sweep:
             decided = torch.from_numpy(before).to(inputs.device)
             self._bounds = Bounds(chain.layers, self._start, decided, self._block // 2)
 
-    def calibrate(self, changes: list[Change]) -> None:
+    def calibrate(self, changes: list[ForcedValues]) -> None:
         """Find how near the cut a margin may be on the wrong side of it through rounding alone.
 
         A worst-case bound is thousands of times too large for a trained network, so the rounding
@@ -73,7 +73,7 @@ class Sweep:
         error = error.abs_().add_(ours.abs_(), alpha=torch.finfo(ours.dtype).eps)
         self._doubt = _SAFETY * float(error.max()) + self._chain.blur
 
-    def force(self, change: Change, picks: Tensor | None = None) -> tuple[Array, Array]:
+    def force(self, change: ForcedValues, picks: Tensor | None = None) -> tuple[Array, Array]:
         """The entries whose decision may change, and their decisions under each forced value.
 
         `picks` (shuffles × entries) adds runs in which each entry has its own row of the values.
