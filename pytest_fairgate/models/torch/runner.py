@@ -1,6 +1,5 @@
 """Torch modules, run in evaluation mode and left exactly as they were."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.nested import is_branch, leaves, map_leaves, take_rows
 from pytest_fairgate.models.runner import Runner, as_outputs
 from pytest_fairgate.models.torch.inputs import call_with, to_tensors
+from pytest_fairgate.models.torch.internals import compiler_is_loaded
 from pytest_fairgate.models.torch.threads import one_thread
 from pytest_fairgate.models.torch.tracing import PRODUCTS, RESHAPES, Interceptor, Node, Trace
 
@@ -128,8 +128,7 @@ class TorchRunner(Runner):
 
 def _uncompiled() -> AbstractContextManager[object]:
     """`torch.compile` would compile again for each batch size, and the tracer along with it."""
-    in_use = "torch._dynamo" in sys.modules  # importing it takes over a second
-    return torch.compiler.set_stance("force_eager") if in_use else nullcontext()
+    return torch.compiler.set_stance("force_eager") if compiler_is_loaded() else nullcontext()
 
 
 def _ending(node: Node | None) -> str | None:

@@ -14,7 +14,12 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
+
+from pytest_fairgate.models.torch.internals import (
+    DispatchMode,
+    without_function_modes,
+    writes_in_place,
+)
 
 # Operations that keep every value and its order.
 RESHAPES = frozenset(
@@ -58,7 +63,7 @@ class Node:
             return values.get(node, node.value)
 
         args = [current(a) if type(a) is Node else _substitute(a, Node, current) for a in self.args]
-        if self.operation._schema.is_mutable:
+        if writes_in_place(self.operation):
             args[0] = args[0].clone()
         result = self.operation(*args, **(self.kwargs and _substitute(self.kwargs, Node, current)))
         tensor: Tensor = result if self.slot is None else result[self.slot]
@@ -82,17 +87,13 @@ def _substitute(value: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
     return replace(value) if isinstance(value, kind) else value
 
 
-class Interceptor(TorchDispatchMode):
+class Interceptor(DispatchMode):
     """Numbers the operations of a forward pass and hands each to `operate`."""
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.step = -1
         self.turns: Counter[Any] = Counter()
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # else torch imports its compiler, which takes over a second
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -104,7 +105,7 @@ class Interceptor(TorchDispatchMode):
                 return result
         self.step += 1
         self.turns[func] += 1
-        with torch._C.DisableTorchFunction():
+        with without_function_modes():
             return self.operate(func, args, kwargs)
 
     def operate(self, operation: Any, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -169,7 +170,7 @@ class Trace(Interceptor):
             return parents[-1]
 
         recorded = _substitute(args, Tensor, note), _substitute(kwargs, Tensor, note)
-        written = kwargs.get("out", args[0]) if operation._schema.is_mutable else None
+        written = kwargs.get("out", args[0]) if writes_in_place(operation) else None
         if isinstance(written, Tensor):
             for node in self._sharing.pop(_memory(written), []):
                 node.value = node.value.clone()

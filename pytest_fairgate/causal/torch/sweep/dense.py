@@ -7,6 +7,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from pytest_fairgate.models.torch.internals import fused_linear, has_fused_linear
+
 # Narrower layers run several times as fast with each unit's values side by side in memory.
 _WIDE = 16
 
@@ -33,9 +35,7 @@ class Dense:
             return self.activate(torch.addmm(self.bias, self.weight, values))
         # oneDNN compiles a kernel for each size. On AMD processors it is twice as fast as MKL.
         fused = self.activation.fused if self.activation else None
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(
-            values.T, self.weight, self.bias[:, 0], *(fused or ("none", [])), ""
-        )
+        result = fused_linear(values.T, self.weight, self.bias[:, 0], *(fused or ("none", [])))
         return result.T if fused else self.activate(result.T)
 
     def on_intervals(self) -> "Dense":
@@ -47,6 +47,4 @@ class Dense:
     @cached_property
     def _suits_onednn(self) -> bool:
         plain = self.weight.dtype == torch.float32 and self.weight.is_cpu
-        return (
-            plain and len(self.weight) >= _WIDE and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-        )
+        return plain and len(self.weight) >= _WIDE and has_fused_linear()
