@@ -45,7 +45,7 @@ class Audit(MetricMethods):
 
     Args:
         model: A torch module, a scikit-learn style estimator, an ONNX session or a function.
-        data: A table, or the path of a CSV, TSV or Parquet file.
+        data: A table, or the path of a file that holds one, such as CSV or Parquet.
         protected: Column names, or `Protected` objects.
         favorable: The class that is good for the person, or a list of them.
         label: The column of true outcomes.
@@ -149,19 +149,29 @@ class Audit(MetricMethods):
         self, settings: Settings, dataset: Dataset, build: Callable[[], Classifier]
     ) -> None:
         self.settings, self.dataset = settings, dataset
-        self._build, self.classifier = build, build()
+        self._build, self._classifier = build, build()
         self.favorable, self.name = list(settings.favorable), settings.name
         self.decide, self.allow_constant = settings.decide, settings.allow_constant
         self.explaining = Explaining(settings.explainer, settings.top_k, settings.top_ratio)
         self.train, self.fit = settings.train, settings.fit
         self._evaluation: Evaluation | None = None
-        self.identity = Identity()  # of the model and its transform, when they were last measured
+        self._identity = Identity()
         self._profiles: dict[object, Profile] = {}
 
     @property
     def model(self) -> Any:
         """The model under audit; None for recorded decisions."""
-        return self.classifier.model.original
+        return self._classifier.model.original
+
+    @property
+    def classifier(self) -> Classifier:
+        """The model with its features, transform and decision rule."""
+        return self._classifier
+
+    @property
+    def identity(self) -> Identity:
+        """What the model and its transform held when they were last measured."""
+        return self._identity
 
     @property
     def protected(self) -> list[str]:
@@ -171,22 +181,22 @@ class Audit(MetricMethods):
     @property
     def features(self) -> list[str]:
         """The columns that the model is given."""
-        return list(self.classifier.features)
+        return list(self._classifier.features)
 
     @property
     def evaluation(self) -> Evaluation:
         """The model's decisions and measures, made afresh if it has changed since."""
-        if self._evaluation is None or not self.identity.is_current():
+        if self._evaluation is None or not self._identity.is_current():
             self._evaluation, self._profiles = None, {}
-            self.classifier = self._build()  # training can change its columns and classes too
-            identity = Identity(self.model, *self.classifier.transforms)
+            self._classifier = self._build()  # training can change its columns and classes too
+            identity = Identity(self.model, *self._classifier.transforms)
             self._evaluation = Evaluation(
                 self.dataset,
-                self.classifier,
+                self._classifier,
                 allow_constant=self.allow_constant,
                 explaining=self.explaining,
             )
-            self.identity = identity.after_running()
+            self._identity = identity.after_running()
         return self._evaluation
 
     @hiding_rows
@@ -341,9 +351,9 @@ class Audit(MetricMethods):
             adapt(model),
             model.decider.features,
             Classification(self.settings.favorable),
-            recorded=self.classifier.recorded,
+            recorded=self._classifier.recorded,
         )
-        audit.classifier = audit._build()
+        audit._classifier = audit._build()
         audit.train = self.train if train is None else train
         audit.settings = msgspec.structs.replace(self.settings, train=audit.train)
         audit._evaluation, audit._profiles = None, {}

@@ -47,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _define_init(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", help="a CSV, TSV or Parquet file, or module:attribute")
+    add("data", help="a table's file, such as CSV or Parquet, or module:attribute")
     add("model", nargs="?", help="a model file, or module:attribute")
     add("--favorable", nargs="+", metavar="CLASS", help="the class that is good for the person")
     add("--protected", nargs="+", metavar="NAME[=CUTS]", help="default: columns such as sex or age")

@@ -56,7 +56,7 @@ def hiding_rows(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
         except BaseException as error:  # a test's timeout is not an Exception
             if rows_may_be_shown():
                 raise
-            if not isinstance(error, FairgateError) and (place := _place(error)):
+            if not isinstance(error, FairgateError) and (place := place_of(error)):
                 error.add_note(f"It happened{place}. Set {SHOW_ROWS}=1 for the traceback.")
             raise error.with_traceback(None) from None
 
@@ -73,7 +73,7 @@ def blaming(culprit: str, rows: Any, advice: Callable[[], str]) -> Iterator[None
     except Exception as error:
         text = str(error) if rows_may_be_shown() else _without_values(str(error), rows)
         lines = [f"{culprit} failed with {type(error).__name__}: {text}"]
-        if place := _place(error):
+        if place := place_of(error):
             lines.append(f"It happened{place}.")
         # A service that is down, or a machine that is full, says nothing about the input.
         if not isinstance(error, OSError | MemoryError) and "timeout" not in repr(error).lower():
@@ -83,10 +83,12 @@ def blaming(culprit: str, rows: Any, advice: Callable[[], str]) -> Iterator[None
         raise FairgateError("\n".join(filter(None, lines))) from error
 
 
-def _place(error: BaseException) -> str:
+def place_of(error: BaseException) -> str:
     """The user's own last line before `error`, or nothing if only libraries were running."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [one for one in frames if not is_library_file(one.filename) and one.filename[0] != "<"]
+    # Compiled code has relative names, such as pandas/_libs/lib.pyx.
+    in_files = [one for one in frames if Path(one.filename).is_absolute()]
+    own = [one for one in in_files if not is_library_file(one.filename)]
     return f" in {own[-1].name}, at {own[-1].filename}:{own[-1].lineno}" if own else ""
 
 

@@ -21,6 +21,8 @@ jobs:
         with:
           python-version: "3.12"
           cache: pip
+      - name: Install torch's CPU build # only for a torch model; the default build is several gigabytes
+        run: python -m pip install torch --index-url https://download.pytorch.org/whl/cpu
       - name: Install the project's requirements, which include this plugin
         run: python -m pip install -r requirements.txt
       - name: Run the gates # this also writes the step summary and the annotations

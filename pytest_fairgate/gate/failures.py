@@ -5,10 +5,9 @@ import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from pytest_fairgate.errors import FairgateError, GateFailure
-from pytest_fairgate.privacy import SHOW_ROWS, is_library_file, rows_may_be_shown
+from pytest_fairgate.privacy import SHOW_ROWS, is_library_file, place_of, rows_may_be_shown
 
 # Their messages are about files, code and the machine.
 _ABOUT_NO_ROW = (
@@ -35,11 +34,8 @@ def described(error: BaseException) -> str:
     if isinstance(error, Exception) and not isinstance(error, _ABOUT_NO_ROW):
         text = whole if rows_may_be_shown() else _fixed_wording(whole, frames)
     lines = [f"{type(error).__name__}: {text}".removesuffix(": ")]
-    # Compiled code has relative names, such as pandas/_libs/lib.pyx.
-    in_files = [one for one in frames if Path(one.filename).is_absolute()]
-    own = [one for one in in_files if not is_library_file(one.filename)]
-    if own:
-        lines.append(f"It happened in {own[-1].name}, at {own[-1].filename}:{own[-1].lineno}.")
+    if place := place_of(error):
+        lines.append(f"It happened{place}.")
     else:  # a public call has dropped its frames, and noted the place
         lines += [note for note in getattr(error, "__notes__", ()) if SHOW_ROWS in note]
     if text != whole:

@@ -13,6 +13,7 @@ from pytest_fairgate.gate.failures import described
 from pytest_fairgate.gate.limits import Check
 from pytest_fairgate.gate.trials import judge_trial
 from pytest_fairgate.gate.verdicts import Verdict
+from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.plugin.options import Options
 from pytest_fairgate.plugin.supply import Supply
 from pytest_fairgate.report.record import CheckRecord, Findings, TrialRecord
@@ -82,7 +83,7 @@ class Explainer:
         source = self._supply.source_of(measure.audit)
         if source and not source.overridden:
             metric = (
-                [] if measure.metric.name in ("spd", "gds") else ["--metric", measure.metric.name]
+                [] if measure.metric.is_like(METRICS["gds"]) else ["--metric", measure.metric.name]
             )
             command = ["fairgate", "trial", verdict.name, *map(str, measure.attributes), *metric]
         else:
