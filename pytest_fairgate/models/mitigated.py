@@ -17,6 +17,8 @@ from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.models.adapters.base import Network
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.files.pickling import pickled
+from pytest_fairgate.storage import write_atomically
 
 _PICKLES = (".pkl", ".pickle")
 
@@ -117,15 +119,18 @@ class MitigatedModel:
         return self.decider.probabilities(self._read(rows))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a pickle, which `load_model(path, trusted=True)` opens."""
-        from pytest_fairgate.models.files.pickling import pickled
+        """Write a file that `load_model(path, trusted=True)` opens, here or in a later release.
 
+        Args:
+            path: Its name ends in `.pkl`. A file that is there is replaced whole or not at all.
+
+        Raises:
+            FairgateError: If the model cannot be pickled, or the file cannot be written.
+        """
         file = Path(path)
         if file.suffix.lower() not in _PICKLES:
             raise FairgateError(f"A mitigated model is a pickle. Name it {file.stem}.pkl.")
-        content = pickled(self)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        write_atomically(file, pickled(self))
 
     def _read(self, rows: Any) -> pd.DataFrame:
         if hasattr(rows, "shape") and not hasattr(rows, "columns"):

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from torch import nn
 from xgboost import XGBClassifier
 
@@ -51,8 +52,8 @@ def pipeline(estimator):
     return make_pipeline(encoder, estimator).fit(TRAIN[FEATURES], TRAIN["repaid"])
 
 
-def session():
-    model = LogisticRegression().fit(INPUTS, REPAID)
+def session(estimator):
+    model = estimator.fit(INPUTS, REPAID)
     graph = to_onnx(model, INPUTS[:1], options={"zipmap": False})
     return onnxruntime.InferenceSession(graph.SerializeToString())
 
@@ -68,12 +69,15 @@ def audits():
         "torch": torch_audit,
         "scorecard": scorecard,
         "function": audit(lending.chance, output="probabilities"),
-        "onnx": audit(session(), transform=encode),
+        "onnx": audit(session(LogisticRegression()), transform=encode),
+        "onnx-margins": audit(session(SVC()), transform=encode),
         "torchscript": audit(torch.jit.script(network()), transform=encode, output="logits"),
         "decisions": Audit.from_predictions(HOLDOUT, prediction="decision", **ROLES),
         "scores": Audit.from_predictions(HOLDOUT, score="score", threshold=0.5, **ROLES),
         "twice": scorecard.mitigate("reweighing", train=TRAIN),
         "torch-twice": torch_audit.mitigate("reweighing", train=TRAIN),
+        "cut-twice": scorecard.mitigate("group-thresholds", train=TRAIN),
+        "torch-repaired": torch_audit.mitigate("disparate-impact-remover", train=TRAIN),
         "intersection": audit(
             lending.scorecard(),
             fit=lending.fit,

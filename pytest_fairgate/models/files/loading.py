@@ -7,6 +7,8 @@ from typing import Any
 
 from pytest_fairgate.errors import FairgateError, needs_extra
 from pytest_fairgate.models.adapters.onnx_graph import open_session
+from pytest_fairgate.models.files.pickle_files import load_pickle
+from pytest_fairgate.models.files.pickling import restore
 
 
 def load_model(
@@ -42,6 +44,9 @@ def load_model(
     return loaded
 
 
+vars(load_model)["restore"] = restore  # the public name by which a saved model opens itself
+
+
 def require_trust(file: Path, trusted: bool, why: str) -> None:
     if trusted is not True:
         raise FairgateError(
@@ -53,9 +58,7 @@ def require_trust(file: Path, trusted: bool, why: str) -> None:
 
 def _joblib(file: Path, trusted: bool) -> Any:
     require_trust(file, trusted, "is a pickle")
-    import joblib
-
-    return joblib.load(file)
+    return load_pickle(file)
 
 
 def _skops(file: Path, trusted: bool) -> Any:
