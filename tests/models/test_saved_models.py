@@ -21,7 +21,7 @@ import pytest
 
 import pytest_fairgate
 from pytest_fairgate import Audit, FairgateError, load_model
-from pytest_fairgate.mitigation.methods import METHODS
+from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.conforming import Arranged, Conforming, Typed
 from pytest_fairgate.models.files import format_1, pickling

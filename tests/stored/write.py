@@ -27,9 +27,12 @@ import lending
 import pandas as pd
 
 from pytest_fairgate import FairgateError, load_model
-from pytest_fairgate.mitigation.methods import METHODS
 
 HERE = Path(__file__).parent
+# Those of version 0.1.0. Its list of them has moved since, and this runs with both.
+METHODS = """reweighing disparate-impact-remover adversarial-debiasing prejudice-remover meta-fair
+exponentiated-gradient cfa equalized-odds calibrated-equalized-odds reject-option
+group-thresholds""".split()
 FORMAT_1 = {
     "torch": list(METHODS),
     "scorecard": ["reweighing", "disparate-impact-remover", "meta-fair", "exponentiated-gradient"],
