@@ -196,7 +196,7 @@ class Audit(MetricMethods):
                 allow_constant=self.allow_constant,
                 explaining=self.explaining,
             )
-            self._identity = identity.after_running()
+            self._identity = identity.after_running(self._evaluation.outcomes.run_again)
         return self._evaluation
 
     @hiding_rows

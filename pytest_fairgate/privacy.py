@@ -25,6 +25,8 @@ _NUMBER = r"\d+(?:[.,]\d+)*(?:e[+-]?\d+)?"
 _SIZE = r"(?:features?|columns?|samples?|rows?|dimensions?|inputs?|seconds?|s)\b"
 _SHAPES = r"\b(?:float|int|uint)\d+\b|\b\d+x\d+\b|\b[12]D\b"
 _TOKEN = re.compile(rf"(?P<size>{_SHAPES}|\b\d+ {_SIZE})|{_NUMBER}|[^\W\d_]+")
+_QUOTED = re.compile(r"""(?<!\w)(['"])([^'"\n]+)\1""")
+_IDENTIFIER = re.compile(r"[a-z_][\w.]*|\w*_\w*|[A-Z][a-z]+[A-Z]\w*|Series|Tensor|Index")
 _MOST_CHARACTERS = 600
 _NOT_THE_USERS = (
     str(Path(__file__).parent),
@@ -109,15 +111,26 @@ def _without_values(message: str, rows: Any) -> str:
         )
 
     message = message[:_MOST_CHARACTERS] + ("..." if len(message) > _MOST_CHARACTERS else "")
-    return re.sub(f"{_HIDDEN}+", _HIDDEN, _TOKEN.sub(shown, message))
+    # The model may have fetched more about a person than the rows hold. Python quotes values.
+    message = _QUOTED.sub(
+        lambda text: text[0] if _is_code(text[2], names) else f"'{_HIDDEN}'", message
+    )
+    return re.sub(f"{_HIDDEN}+", _HIDDEN, _TOKEN.sub(shown, message.replace("\\n", " ")))
+
+
+def _is_code(text: str, names: set[str]) -> bool:
+    """Whether quoted text is the name of a column, a variable or a class."""
+    return bool(_IDENTIFIER.fullmatch(text)) or _words([text]) <= names
 
 
 def _text_in(value: Any) -> Iterable[object]:
     """The cells of a table, an array or any nest of those, leaving out plain numbers."""
     if isinstance(value, str):
         return [value]
-    if isinstance(value, Mapping) or hasattr(value, "iterrows"):
-        value = [part for _, part in value.items()]
+    if hasattr(value, "iterrows"):
+        value = [value.index, *(column for _, column in value.items())]
+    if isinstance(value, Mapping):
+        value = list(value.values())
     if isinstance(value, list | tuple):
         return [cell for part in value for cell in _text_in(part)]
     is_text = getattr(getattr(value, "dtype", None), "kind", "f") in "OSUT"

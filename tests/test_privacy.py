@@ -42,6 +42,8 @@ def stopped(rows):
         (lambda rows: rows.income, {"output": "labels"}),
         (len, {"protected": Protected("name", cuts=[1])}),
         (stopped, {}),
+        (lambda rows: float(ROWS.name[rows.index[0]]), {"features": ["skill"]}),
+        (lambda rows: rows.skill > 0, {"label": "name", "favorable": "yes"}),
     ],
 )
 def test_a_failure_shows_no_value(model, options):
@@ -75,3 +77,10 @@ def test_a_timeout_is_not_blamed_on_the_rows(working_calls):
     ) as caught:
         audit(model, ROWS).spd()
     assert "transform" not in str(caught.value)
+
+
+def test_the_index_is_hidden_too():
+    rows = ROWS.set_axis([f"zelda{n}@example.org" for n in range(50)])
+    with pytest.raises(FairgateError, match="KeyError") as caught:
+        audit(lambda rows: ROWS.skill[rows.index], rows, features=["skill"]).spd()
+    assert "zelda" not in str(caught.value)

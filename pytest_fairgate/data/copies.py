@@ -18,16 +18,18 @@ from pytest_fairgate.data.dataset import Dataset
 _EXCEPTIONS = 0.02  # the share of a copy's telling rows that may be slips
 _BY_CHANCE = np.log(1e-6)
 _SCREENED_ROWS = 2_000
+_MOST_STEPS = 12
+_OF_BIRTH = {"birth", "birthday", "birthdate", "born", "dob", "yob"}
 
 
 def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> Attribute:
     """`attribute`, with counterfactuals that also set each feature and index level that it fixes.
 
-    A feature that is `named_after` the attribute is left alone, for `is_tied_to` to refuse.
+    A feature that is `named_after` the attribute is left alone, for `tied_features` to refuse.
     """
     table, own = dataset.table, list(attribute.targets.columns)
     rows = table.read(own)
-    keys, target_keys = _keys(rows, attribute.targets)
+    keys, target_keys = value_keys(rows, attribute.targets)
     candidates = [name for name in features if name not in own and not named_after(attribute, name)]
     _, start = next(table.chunks(candidates)) if candidates else (None, rows[[]])
     # Nearly every feature is ruled out by its first rows, which saves reading the rest.
@@ -43,8 +45,15 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
             columns[IndexLevel(at)] = rows.index.get_level_values(at).to_series()
     copies = {}
     for name, column in columns.items():
-        akin = bool(_words(column.name) & _words(attribute.name, *attribute.groups))
-        if (mapped := fixed_by(keys, distinct(column)[0], surely=akin)) is not None:
+        akin = bool(words_of(column.name) & words_of(attribute.name, *attribute.groups))
+        codes = distinct(column)[0]
+        # In a table that is sorted by age an id rises with it too, so many steps prove nothing.
+        may_step = codes.max() < _MOST_STEPS or bool(words_of(name) & _OF_BIRTH)
+        has_numbers = attribute.observed is not None
+        surely = akin or (has_numbers and may_step and _in_steps(rows[own[0]], codes))
+        if name in dataset.attributes and not akin and fixed_by(codes, keys) is None:
+            continue  # another protected attribute, and not just this one under another name
+        if (mapped := fixed_by(keys, codes, surely=surely)) is not None:
             values = distinct_with_missing(column)[1]
             copies[name] = values.iloc[mapped[target_keys]].set_axis(attribute.targets.index)
     if not copies:
@@ -55,29 +64,7 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
 
 def named_after(attribute: Attribute, feature: str) -> bool:
     """Whether `feature` has all the words of the attribute's name, as `sex_Male` has of `sex`."""
-    return _words(attribute.name) <= _words(feature)
-
-
-def is_tied_to(attribute: Attribute, dataset: Dataset, feature: str) -> bool:
-    """Whether `feature`, going by its name and its values, cannot keep its value in a swap.
-
-    That is so of `sex_Male` and of `sex_by_age` beside `sex`, and of `race_White` beside
-    `race_Black`.
-    """
-    own = list(attribute.targets.columns)
-    sibling = len(own) == 1 and _prefix(feature) is not None and _prefix(feature) == _prefix(own[0])
-    finer = _words(feature) < _words(attribute.name)  # `age` beside `age_band`
-    if not (sibling or finer or named_after(attribute, feature)):
-        return False
-    rows = dataset.table.read([feature, *own])
-    keys, codes = _keys(rows[own], attribute.targets)[0], distinct(rows[feature])[0]
-    if sibling and rows.isin([0, 1]).to_numpy().all():
-        ones = rows.eq(1).to_numpy(dtype=bool)
-        together = ones.mean(axis=0).prod() * len(ones)  # how often both would be 1 by chance
-        return not ones.all(axis=1).any() and together > 5 and fixed_by(keys, codes) is None
-    if named_after(attribute, feature) and fixed_by(keys, codes, surely=True) is not None:
-        return True
-    return not sibling and fixed_by(codes, attribute.codes) is not None
+    return words_of(attribute.name) <= words_of(feature)
 
 
 def fixed_by(keys: Array, codes: Array, *, surely: bool = False) -> Array | None:
@@ -99,6 +86,20 @@ def fixed_by(keys: Array, codes: Array, *, surely: bool = False) -> Array | None
     return found if surely or chance < _BY_CHANCE else None
 
 
+def _in_steps(numbers: Column, codes: Array) -> bool:
+    """Whether the codes only rise or fall with the numbers, or change at just a few of them.
+
+    That shows a copy even where no two rows have the same number.
+    """
+    ranks = distinct(numbers)[0]
+    present = (ranks >= 0) & (codes >= 0)
+    steps = np.sign(np.diff(codes[present][np.argsort(ranks[present])]))
+    changes, rows = np.count_nonzero(steps), len(steps) + 1
+    by_chance = np.log(np.bincount(codes[present])[codes[present]] / rows).sum()
+    choices = 1 if abs(steps.sum()) == changes else changes * np.log(rows * len(np.unique(codes)))
+    return bool(by_chance + choices < _BY_CHANCE)
+
+
 def _commonest(keys: Array, codes: Array) -> Array | None:
     """Each key's commonest code; None if more than a few rows have another."""
     present = (keys >= 0) & (codes >= 0)
@@ -115,7 +116,7 @@ def _commonest(keys: Array, codes: Array) -> Array | None:
     return found
 
 
-def _keys(rows: pd.DataFrame, targets: pd.DataFrame) -> tuple[Array, Array]:
+def value_keys(rows: pd.DataFrame, targets: pd.DataFrame) -> tuple[Array, Array]:
     """A number for each distinct value of an attribute, for its rows and for its targets."""
     both = pd.concat([rows, targets[list(rows.columns)]], ignore_index=True)
     keys = both.groupby(list(rows.columns), sort=False, observed=True).ngroup()
@@ -123,12 +124,7 @@ def _keys(rows: pd.DataFrame, targets: pd.DataFrame) -> tuple[Array, Array]:
     return numbers[: len(rows)], numbers[len(rows) :]
 
 
-def _prefix(name: Any) -> str | None:
-    parts = re.fullmatch(r"(.+)[_=].+", str(name))
-    return parts[1] if parts and parts[1] not in ("is", "has") else None
-
-
-def _words(*names: Any) -> set[str]:
+def words_of(*names: Any) -> set[str]:
     """'sex_Male', 'sexMale' and 'sex=Male' all give 'sex' and 'male'."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(map(str, names)))
     return set(re.findall(r"[^\W_]+", text.casefold()))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
 from pytest_fairgate.data.columns import Array, distinct_with_missing, with_values
-from pytest_fairgate.data.copies import is_tied_to, with_copies
+from pytest_fairgate.data.copies import with_copies
 from pytest_fairgate.data.counterfactuals import (
     changing_sets,
     counterfactuals,
@@ -16,6 +16,7 @@ from pytest_fairgate.data.counterfactuals import (
     per_row,
 )
 from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.errors import listing
 from pytest_fairgate.metrics.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
@@ -78,6 +79,10 @@ class Counterfactuals:
                 continue
             if copies := [c for c in one.targets.columns if c not in attribute.targets.columns]:
                 notes.append(f"{', '.join(map(str, copies))} restates {name}, and changed with it")
+            telling = giveaways(one, self._dataset, self._classifier.features)
+            notes += [
+                f"{column} gives {name} away, and did not change with it" for column in telling
+            ]
             if one.observed is not None and len(one.targets) < len(one.observed.values):
                 counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
                 notes.append(f"{counts} observed values of {name} were tried")
@@ -109,6 +114,11 @@ class Counterfactuals:
                 f"model is given it. {_CURE}. If it is given the column and ignores it, confirm "
                 "that by listing the model's columns in features"
             )
+        if self._outcomes.answers_by_id():
+            return (
+                "the model's outputs follow the rows' ids or index, whatever else the rows hold, "
+                "so it never sees a changed value. Turn off any cache of its answers"
+            )
         return None
 
     def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
@@ -125,13 +135,12 @@ class Counterfactuals:
     def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
         """Features such as `sex_Male` through which the model would still see the old value."""
         moving = {column for one in self.switched(attributes) for column in one.targets.columns}
+        still = [name for name in self._classifier.features if name not in moving]
         return [
             feature
             for attribute in attributes
-            for feature in self._classifier.features
-            if feature not in moving
-            and is_tied_to(attribute, self._dataset, feature)
-            and self._is_used(feature)
+            for feature in tied_features(attribute, self._dataset, still)
+            if self._is_used(feature)
         ]
 
     def _is_used(self, feature: str) -> bool:

@@ -14,6 +14,7 @@ from pytest_fairgate.models.checks.classes import (
     require_scores_follow_decisions,
 )
 from pytest_fairgate.models.checks.consistency import Consistency
+from pytest_fairgate.models.checks.probe import try_on
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.randomness import seeded
 from pytest_fairgate.models.rule import INVALID
@@ -56,6 +57,15 @@ class Outcomes:
     def require_independent_rows(self) -> None:
         """Call before comparing outputs from different batches."""
         self.consistency.require_same_alone()
+
+    def answers_by_id(self) -> bool:
+        """Whether the model looks its answers up, and so would never see a changed value."""
+        return self._agreement is not None and self._agreement.answers_by_id()
+
+    def run_again(self) -> None:
+        """Run the model on a few rows, to see what running it changes."""
+        if self._agreement is not None:
+            try_on(self.classifier, self._agreement.sample)
 
     def _decide(self, span: slice, rows: pd.DataFrame) -> Array:
         classifier = self.classifier

@@ -6,7 +6,7 @@ code, the code itself with the closures and globals that it reads.
 
 import hashlib
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import FunctionType
 from typing import Any
 
@@ -32,11 +32,19 @@ class Identity:
         self._is_whole = True
         self._walk()
 
-    def after_running(self) -> "Identity":
-        """The model now. Its own counters and logs, which running it has changed, are left out."""
-        now = Identity(*self._stages, ignoring=self._ignored)
-        moved = {path for path in now._tallies if now._digests[path] != self._digests.get(path)}
-        return Identity(*self._stages, ignoring=self._ignored | moved) if moved else now
+    def after_running(self, run_again: Callable[[], None]) -> "Identity":
+        """The model now, less the counters and logs that each run changes.
+
+        What only the first run changes, such as weights that load when needed, still counts.
+        """
+        now = Identity(*self._stages)
+        if not now._tallies_unlike(self):
+            return now
+        run_again()
+        return Identity(*self._stages, ignoring=Identity(*self._stages)._tallies_unlike(now))
+
+    def _tallies_unlike(self, other: "Identity") -> set[Path]:
+        return {path for path in self._tallies if self._digests[path] != other._digests.get(path)}
 
     def is_current(self) -> bool:
         """Whether the model is still as it was."""

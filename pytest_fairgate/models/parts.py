@@ -1,5 +1,6 @@
 """Taking any object apart, one level at a time, to see what it holds."""
 
+import gc
 import hashlib
 import pickle
 import sys
@@ -91,6 +92,8 @@ def _function_parts(function: FunctionType, homes: Collection[str]) -> Iterator[
     yield "attributes", vars(function)
     names = sorted(_names_in(code))
     scopes: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), function.__globals__)]
+    imported = {name: sys.modules[name] for name in names if _is_users(sys.modules.get(name))}
+    scopes.append((("import",), imported))  # by a statement inside the function
     for prefix, scope in scopes:  # it grows, since `module.WEIGHTS` is a global too
         for name in filter(scope.__contains__, names):
             value = scope[name]
@@ -106,7 +109,8 @@ def _object(value: Any) -> tuple[Any, Parts]:
     adapter = adapter_of(value)
     contents = adapter and adapter.contents()
     if contents is None and hasattr(kind, "cache_info"):  # under `functools.cache`
-        contents = value.__wrapped__
+        # It has no way to list what it keeps, but the garbage collector knows.
+        contents = [one for one in gc.get_referents(value) if type(one) is not object]
     if contents is None:
         contents = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         if isinstance(contents, tuple):  # its last two parts iterate over a container's items

@@ -14,6 +14,8 @@ from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.rule import LabelRule, Rule, infer_kind
 from pytest_fairgate.models.runner import Runner
 
+_MOST_CLASSES_TO_NAME = 30  # a column with more was named by mistake, and holds people's own values
+
 
 @dataclass(frozen=True)
 class Classification:
@@ -108,8 +110,8 @@ class Classification:
         unrelated = len(foreign) == len(labels) and not _binary([*labels, *rule.classes])
         if foreign and (rule.knows_all_classes or unrelated):
             raise FairgateError(
-                f"The label {dataset.label!r} holds {listing(foreign)}, but the model's "
-                f"classes are {listing(rule.classes)}. Name the model's outputs as the labels are "
+                f"The label {dataset.label!r} holds {_some(foreign)}, but the model's "
+                f"classes are {_some(rule.classes)}. Name the model's outputs as the labels are "
                 "spelt, with classes=[...], or correct those labels."
             )
         refuse_twins(f"{dataset.label} or the decision", [*rule.classes, *foreign])
@@ -125,11 +127,21 @@ class Classification:
             if dataset.label is not None:
                 known += [label for label in self.labels(dataset, rule)[1] if label not in known]
         for name in self.favorable:
+            if name not in known and len(known) > _MOST_CLASSES_TO_NAME:
+                raise FairgateError(
+                    f"The favorable class {name!r} is not among the {_some(known)} of the "
+                    "decisions and labels. Check that the right columns are named."
+                )
             if name not in known:
                 raise FairgateError(
                     f"{unknown('favorable class', name, known)} If the model's outputs have "
                     "other names, give them in order with classes=[...]."
                 )
+
+
+def _some(values: Sequence[Any]) -> str:
+    many = len(values) > _MOST_CLASSES_TO_NAME
+    return f"{len(values):,} different values" if many else listing(values)
 
 
 def _binary(values: list[Any]) -> bool:

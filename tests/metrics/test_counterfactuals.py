@@ -132,3 +132,54 @@ def test_fewer_values_are_tried_where_all_would_pass_the_limit(monkeypatch):
     )
     assert "observed values of hours were tried" in made.cds().notes[0]
     assert made.cds().value >= made.cds("hours").value > 0
+
+
+@pytest.mark.parametrize("copy", [AGES > 25, (AGES > 22) & (AGES < 30), 2026 - AGES])
+def test_a_copy_of_an_attribute_whose_values_are_all_different(copy):
+    young = copy[AGES.argmin()]
+
+    def model(rows):
+        return ((rows.skill > 0) & (rows.born != young)) * 1
+
+    made = audit(model, ROWS.assign(age=AGES, born=copy), protected=Protected("age", cuts=[20]))
+    assert made.cds().value > 0.2
+
+
+def test_a_title_cannot_change_with_the_attribute():
+    titles = np.where(MALE, "Mr.", np.where(ROWS.hours > 40, "Mrs.", "Ms."))
+    made = audit(reading(lambda rows: rows.title == "Mr."), ROWS.assign(title=titles))
+    assert "'title' restates" in made.cds().reason
+
+
+def test_a_column_that_gives_the_attribute_away_is_named():
+    roles = np.where(MALE, "a", np.where(ROWS.hours > 40, "b", "c"))
+    made = audit(reading(lambda rows: rows.role == "a"), ROWS.assign(role=roles))
+    assert made.cds().notes == ("role gives sex away, and did not change with it",)
+
+
+def test_a_block_of_dummies_is_told_by_its_values():
+    rows = pd.get_dummies(ROWS, columns=["region"], prefix="", prefix_sep="")
+    made = audit(
+        lambda rows: rows.west * 1, rows, protected="east", label=None, features=list(rows)
+    )
+    assert "one_hot" in made.cds().reason
+    rows = ROWS.assign(sex=MALE, pregnant=(1 - MALE) * (ROWS.hours < 30))
+    assert audit(lambda rows: (rows.skill > 0) * 1, rows, features=list(rows)).cds() <= 0
+
+
+@pytest.mark.parametrize("key", [lambda rows: rows.index, lambda rows: rows.applicant_id])
+def test_answers_that_are_cached_by_id(key):
+    answers, rows = (
+        reading(lambda rows: rows.sex == "Male")(ROWS),
+        ROWS.assign(applicant_id=ROWS.index),
+    )
+    made = audit(
+        lambda rows: answers[key(rows)].to_numpy(), rows, features=["skill", "sex", "applicant_id"]
+    )
+    assert "cache" in made.cds().reason
+
+
+def test_another_protected_attribute_keeps_its_value():
+    rows = ROWS.assign(sex=np.where(ROWS.region < "s", "Male", "Female"))
+    made = audit(reading(lambda rows: 0), rows, protected=["sex", "region"], features=list(rows))
+    assert made.cds("region") <= 0

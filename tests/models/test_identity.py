@@ -1,6 +1,7 @@
 """A changed model is measured afresh, and never reported as the same."""
 
 import copy
+import functools
 import subprocess
 import sys
 import threading
@@ -151,3 +152,29 @@ def test_onnx_models_that_differ_only_in_their_second_file(tmp_path):
         )
         digests.append(model_digest(open_session(str(tmp_path / name / "model.onnx"))))
     assert digests[0] == digests[2] != digests[1]
+
+
+def test_a_model_behind_a_cached_loader():
+    loader = functools.cache(fair)
+    assert_measured_afresh(lambda rows: loader().predict(rows), lambda: loader().fit(X, ROWS.y))
+
+
+def test_weights_that_the_first_call_loads():
+    weights = {}
+
+    def model(rows):
+        return (rows.skill + weights.setdefault("bonus", 0) * (rows.sex - 0.5) > 0) * 1
+
+    assert_measured_afresh(model, lambda: weights.update(bonus=1.5))
+
+
+def test_a_global_that_a_function_imports_as_it_runs(tmp_path, monkeypatch):
+    (tmp_path / "served_bonus.py").write_text("BONUS = 0")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def model(rows):
+        from served_bonus import BONUS
+
+        return (rows.skill + BONUS * (rows.sex - 0.5) > 0) * 1
+
+    assert_measured_afresh(model, lambda: monkeypatch.setattr("served_bonus.BONUS", 1.5))

@@ -20,6 +20,7 @@ class Categories:
     known: list[Any] | None  # None where the model did not keep them
     typed: bool = False  # the column must arrive with pandas' category type
     chosen: bool = False  # the user listed them, and may have left others out on purpose
+    only_common: bool = False  # the model did not keep its rare ones
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,8 @@ class Adapter(Reader):
 
 def as_table(inputs: Any) -> pd.DataFrame | None:
     """`inputs` as a DataFrame, whose columns are numbered if they have no names."""
+    if isinstance(inputs, list) and inputs and isinstance(inputs[0], list | tuple | dict):
+        return pd.DataFrame(inputs)
     if isinstance(inputs, np.ndarray) and inputs.ndim == 2:
         return pd.DataFrame(inputs, copy=False)
     if hasattr(inputs, "to_pandas") and hasattr(inputs, "columns"):  # polars, Arrow

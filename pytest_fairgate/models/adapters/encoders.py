@@ -30,3 +30,21 @@ class TransformerReader(Reader):
             for column, known in zip(columns, learnt, strict=True)
         }
         return replace(stated, categories=categories)
+
+
+class RecordsReader(Reader):
+    """scikit-learn's `DictVectorizer`, which has an entry such as 'sex=Male' for each word."""
+
+    calls = ("transform",)
+
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return hasattr(value, "vocabulary_") and hasattr(value, "separator")
+
+    def trained_on(self, given: pd.DataFrame) -> TrainedOn:
+        known: dict[str, list[str]] = {}
+        for entry in self.original.vocabulary_:
+            column, is_word, value = str(entry).partition(self.original.separator)
+            if is_word and column in given and given[column].map(pd.api.types.is_scalar).all():
+                known.setdefault(column, []).append(value)
+        return TrainedOn(categories={name: Categories(words) for name, words in known.items()})

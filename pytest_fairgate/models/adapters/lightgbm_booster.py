@@ -38,18 +38,19 @@ class LightGbmAdapter(Adapter):
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         learnt = self.original.pandas_categorical or []
         unnamed = isinstance(given.columns, pd.RangeIndex)  # an array holds the codes themselves
-        if unnamed or given.shape[1] != self.original.num_feature():
+        if given.shape[1] != self.original.num_feature():
             return TrainedOn(self.feature_names, by_position=True)
-        columns = self._categorical_columns(given, learnt)
-        return TrainedOn(
-            self.feature_names,
-            by_position=True,
-            categories={
-                column: Categories(list(known), typed=True)
-                for column, known in zip(columns, learnt, strict=True)
-            },
-            numbers=[column for column in given.columns if column not in columns],
-        )
+        columns = [] if unnamed else self._categorical_columns(given, learnt)
+        # Whole numbers can be declared categories too, and then the trees know the common ones.
+        categories: dict[Any, Categories] = {
+            column: Categories([code for code in info["values"] if code >= 0], only_common=True)
+            for column, info in zip(given.columns, self._infos, strict=True)
+            if info.get("values")
+        }
+        for column, known in zip(columns, learnt, strict=not unnamed):
+            categories[column] = Categories(list(known), typed=True)
+        numbers = [column for column in given.columns if column not in columns]
+        return TrainedOn(self.feature_names, True, categories, numbers)
 
     def contents(self) -> Any:
         return self.original.model_to_string()
@@ -58,10 +59,9 @@ class LightGbmAdapter(Adapter):
         """LightGBM keeps a list of categories for each such column, but not which column it is."""
         if not learnt:
             return []
-        infos, names = self._description["feature_infos"], self._description["feature_names"]
 
         def evidence(at: int) -> tuple[bool, ...]:
-            column, info = given.iloc[:, at], infos.get(names[at], {})
+            column, info = given.iloc[:, at], self._infos[at]
             values = pd.Series(column.dropna().unique().tolist())
             # Ordered categories are split on as their codes, which run from 0 without a gap.
             sizes = {len(known) for known in learnt if values.isin(known).all()}
@@ -76,6 +76,12 @@ class LightGbmAdapter(Adapter):
 
         ranked = sorted(range(given.shape[1]), key=evidence, reverse=True)
         return [given.columns[at] for at in sorted(ranked[: len(learnt)])]
+
+    @cached_property
+    def _infos(self) -> list[dict[str, Any]]:
+        """For each column, its range or its codes; nothing for one that never varied."""
+        infos = self._description["feature_infos"]
+        return [infos.get(name, {}) for name in self._description["feature_names"]]
 
     @cached_property
     def _description(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The one step that makes a model's input agree with its training, or refuses it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,14 +9,17 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import is_numeric
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.categories import CategoryCheck
-from pytest_fairgate.models.checks.probe import Probe, Sources
+from pytest_fairgate.models.checks.erasure import require_nothing_erased
+from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
+from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import require_known_spelling, tidying_undone
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.conforming import Arranged, Typed
-from pytest_fairgate.models.names import match_names
+from pytest_fairgate.models.conforming import Typed
+
+_ID = re.compile(r"(?i:(^|[\W_])(id|uuid|key|no|number))$|[a-z]I[dD]$")
 
 
 class Agreement:
@@ -31,53 +35,53 @@ class Agreement:
         self.notes: list[str] = []
         self._categories = categories = CategoryCheck(dataset, self.notes)
         probe = Probe.of(classifier, dataset)
-        probe = probe.with_steps(before=_arranged(probe.readings, probe.rows))
+        probe = probe.with_steps(before=arranged(probe.readings, probe.rows))
         probe = probe.with_steps(before=categories.respelling(probe))
         if classifier.transforms:
-            probe = probe.with_steps(after=_arranged(probe.readings, probe.transformed))
+            probe = probe.with_steps(after=arranged(probe.readings, probe.transformed))
         probe = probe.with_steps(after=_typed(probe))
         # A step that refused its input may have hidden the encoders behind it.
         probe = probe.with_steps(before=categories.respelling(probe))
         stated = categories.stated_features(probe)
         probe = probe.with_steps(before=tidying_undone(probe, dataset, stated, self.notes))
         categories.check_features(probe)
-        if probe.outputs is not None:  # else the model's own error is about to be shown
-            for one in probe.readings:
-                _require_order(one, probe)
-                _require_types(one)
+        if probe.outputs is not None:
+            self._require_fit(probe.readings, probe)
+            require_nothing_erased(
+                probe, [one.name for one in dataset.protected if one.cuts is None]
+            )
             require_known_spelling(probe, dataset, stated)
-        self.notes += _guessed_order(probe)
+        self.notes += guessed_order(probe)
         self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Around each run on the audit's rows, for categories that exist only inside the model."""
-        if not self._categories.has_derived_columns:
+        """Around each run on the audit's rows, for whatever a few of them could not show."""
+        refused_few = self._probe.outputs is None
+        if not refused_few and not self._categories.has_derived_columns:
             yield
             return
         with self._probe.watch.readings() as readings:
             yield
-        self._categories.count_derived(readings)
+        self._categories.count_derived(readings, all_of_them=refused_few)
+        self._require_fit(readings if refused_few else [], self._probe)
+
+    def answers_by_id(self) -> bool:
+        """Whether the model ignores all but the rows' ids, as a cache of its answers does."""
+        rows, outputs = self._probe.rows, self._probe.outputs
+        others = {name: rows[name].iloc[::-1] for name in rows if not _ID.search(str(name))}
+        varies = outputs is not None and differing(outputs, outputs[::-1]).any()
+        return bool(varies) and self._probe.same_for(others)
 
     def finish(self) -> None:
         """Call once all rows have run."""
         self._categories.check_derived()
 
-
-def _arranged(readings: list[Reading], table: pd.DataFrame | None) -> list[Arranged]:
-    """Where `table` reaches a reader as it is, the names and the order that this reader states."""
-    for one in readings if table is not None else ():
-        columns, names = list(one.table.columns), one.stated.names
-        if names and table is not None and columns == list(table.columns) != names:
-            found = match_names(names, columns)
-            rest = [column for column in columns if column not in found.values()]
-            renamed = {column: name for name, column in found.items()}
-            if len(renamed) == len(names) and (not rest or list(found) != list(found.values())):
-                return [Arranged(renamed | dict(zip(rest, rest, strict=True)))]
-            return []
-        if names and table is not None and columns == list(table.columns):
-            return []  # the outermost reader has its way, and arranges things for those inside
-    return []
+    def _require_fit(self, readings: list[Reading], probe: Probe) -> None:
+        for one in readings:
+            _require_types(one)
+            if (note := require_order(one, probe)) and note not in self.notes:
+                self.notes.append(note)
 
 
 def _typed(probe: Probe) -> list[Typed]:
@@ -126,39 +130,3 @@ def _require_types(one: Reading) -> None:
                 "for codes. Give the column pandas' category type, with the categories that it "
                 "had in training."
             )
-
-
-def _require_order(one: Reading, probe: Probe) -> None:
-    names, given = one.stated.names, list(one.table.columns)
-    if not names or not one.stated.by_position or len(names) != len(given):
-        return
-    if isinstance(one.table.columns, pd.RangeIndex):
-        # An array has no names, but a column that is still a feature can be told by its values.
-        expected = match_names(names, probe.rows.columns)
-        for at, name in enumerate(names):
-            source = (
-                probe.source_of(one.table[at].rename(expected[name])) if name in expected else None
-            )
-            given[at] = source if source in expected.values() else name
-    if list(match_names(names, given).values()) != given:
-        raise FairgateError(
-            f"The model was trained on the columns {listing(names, most=30)}, and takes them by "
-            f"position, but it is given {listing(given, most=30)}. Make features, or the "
-            "transform, give those columns in that order."
-        )
-
-
-def _guessed_order(probe: Probe) -> list[str]:
-    features = probe.classifier.features
-    if not probe.classifier.guessed or len(features) < 2:
-        return []
-    for one in probe.readings:
-        unnamed = one.stated.by_position and not one.stated.names
-        if unnamed and one.table.shape == probe.rows.shape:
-            ends = [probe.source_of(one.table.iloc[:, at].rename(features[at])) for at in (0, -1)]
-            if ends == [features[0], features[-1]]:
-                return [
-                    "the model has no column names, so their order was guessed from the table: "
-                    f"{listing(features, most=30)}. List them in features, as in its training"
-                ]
-    return []

@@ -1,6 +1,5 @@
 """Comparing the values that a model is given with the categories that it knows."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import plain_spelling
-from pytest_fairgate.data.columns import Column
+from pytest_fairgate.data.columns import Column, distinct
+from pytest_fairgate.data.copies import fixed_by
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, counted, listing
 from pytest_fairgate.models.adapters.base import Categories
@@ -19,7 +19,7 @@ from pytest_fairgate.models.conforming import Respelt
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 MOST_UNSEEN = 0.05  # the share of a column's rows from which unseen categories are refused
-_NO_VALUE = ("nan", "none", "na", "missing", "unknown", "other", "infrequent_sklearn")
+_MANY_CATEGORIES = 100  # of so many, as of postcodes, any new rows have some that are unseen
 
 
 class CategoryCheck:
@@ -30,7 +30,7 @@ class CategoryCheck:
         self._protected = {one.name for one in dataset.protected if one.cuts is None}
         self._counts: dict[str, Counter[Any]] = {}
         self._respelt: set[str] = set()
-        self._derived: dict[tuple[int, Any], tuple[Categories, Counter[Any]]] = {}
+        self._derived: dict[tuple[int, Any], tuple[Any, Categories, Counter[Any]]] = {}
 
     @property
     def has_derived_columns(self) -> bool:
@@ -38,12 +38,12 @@ class CategoryCheck:
 
     def stated_features(self, probe: Probe) -> set[str]:
         """The features whose categories some reader states."""
-        return {feature for feature, _, _ in _statements(probe) if feature is not None}
+        return {feature for feature, *_ in _statements(probe) if feature is not None}
 
     def respelling(self, probe: Probe) -> list[Respelt]:
         """Turns values that differ from a known one only in padding, case or type into that one."""
         known: dict[str, list[Any]] = defaultdict(list)
-        for feature, _, stated in _statements(probe):
+        for feature, _, _, stated in _statements(probe):
             if feature is not None and feature not in self._respelt:
                 known[feature] += stated.known or []
         spellings = {name: self._twins(name, values) for name, values in known.items() if values}
@@ -58,25 +58,36 @@ class CategoryCheck:
 
     def check_features(self, probe: Probe) -> None:
         """Raise if features hold too much that is unseen, and note which columns are derived."""
-        for feature, key, stated in _statements(probe):
+        for feature, column, key, stated in _statements(probe):
             if stated.known is None:
                 continue
             if feature is None:
-                self._derived[key] = stated, Counter()
+                self._derived[key] = self._name_of(column, probe), stated, Counter()
             else:
                 self._judge(feature, self._as_given(probe, feature), stated)
-        for one in probe.readings:
-            self._check_dummies(probe, one)
 
-    def count_derived(self, readings: list[Reading]) -> None:
+    def count_derived(self, readings: list[Reading], *, all_of_them: bool) -> None:
+        """With `all_of_them`, also the columns that the few rows of the probe never reached."""
         for one in readings:
-            for column in one.stated.categories:
-                if found := self._derived.get((id(one.reader.original), column)):
-                    found[1].update(_value_counts(one.table[column]))
+            for column, stated in one.stated.categories.items():
+                key = id(one.reader.original), column
+                if all_of_them and stated.known is not None:
+                    self._derived.setdefault(key, (column, stated, Counter()))
+                if key in self._derived:
+                    self._derived[key][2].update(_value_counts(one.table[column]))
 
     def check_derived(self) -> None:
-        for (_, column), (stated, counts) in self._derived.items():
-            self._judge(column, counts, stated)
+        for name, stated, counts in self._derived.values():
+            self._judge(name, counts, stated)
+
+    def _name_of(self, derived: Column, probe: Probe) -> Any:
+        """The protected column that `derived` only recodes, if any; else its own name."""
+        for name in self._protected.intersection(probe.rows.columns):
+            if len(derived) == len(probe.rows):
+                keys, codes = distinct(probe.rows[name])[0], distinct(derived)[0]
+                if fixed_by(keys, codes) is not None:
+                    return name
+        return derived.name
 
     def _values(self, feature: str) -> Counter[Any]:
         if feature not in self._counts:
@@ -113,8 +124,12 @@ class CategoryCheck:
             return
         name = repr(column) if isinstance(column, str) else f"Column {column} of an encoder's input"
         rows = sum(unseen.values())
-        share, protected = rows / sum(counts.values()), column in self._protected
-        if not protected and share < MOST_UNSEEN:
+        total, protected = sum(counts.values()), column in self._protected
+        share, most = rows / total, max(unseen.values())
+        # A group that is left out, or that the model was too coarse to keep, is no misspelling.
+        matters = protected and most >= self._dataset.min_group_size and not stated.only_common
+        long_tail = len(known) >= _MANY_CATEGORIES and most < MOST_UNSEEN * total and share < 0.5
+        if not matters and (share < MOST_UNSEEN or long_tail):
             note = f"{name} has values that the model has not seen in {counted(rows, 'row')}"
             self._notes += [] if note in self._notes else [note]
             return
@@ -126,46 +141,13 @@ class CategoryCheck:
             "look fairer than it is. Spell them as in training, or train it on those values."
         )
 
-    def _check_dummies(self, probe: Probe, one: Reading) -> None:
-        """`get_dummies(rows).reindex(columns=...)` turns an unknown value into all zeros."""
-        names = [str(name) for name in one.stated.names or one.table.columns]
-        if len(names) != one.table.shape[1]:
-            return
-        for feature in probe.rows.select_dtypes(["object", "string", "category"]).columns:
-            prefix = f"{feature}_"
-            dummies = {
-                at: name.removeprefix(prefix)
-                for at, name in enumerate(names)
-                if name.startswith(prefix) and name not in probe.rows
-            }
-            idle = [
-                value
-                for at, value in dummies.items()
-                if one.table.iloc[:, at].eq(0).all() and plain_spelling(value) not in _NO_VALUE
-            ]
-            if not idle:
-                continue
-            counts = self._as_given(probe, feature)
-            spelt = {_as_dummy(value) for value in counts}
-            lacking = {_as_dummy(value) for value in _unseen(counts, [])} - set(
-                map(_as_dummy, dummies.values())
-            )
-            absent = [value for value in idle if _as_dummy(value) not in spelt]
-            # One value may have no column, as `drop_first` leaves it.
-            blind = len(absent) == len(dummies) or (feature in self._protected and len(lacking) > 1)
-            if absent and lacking and blind:
-                raise FairgateError(
-                    f"The model has a column for {listing(absent)} in {feature!r}, but the rows "
-                    "spell their values in another way, so it would be blind to them. Spell them "
-                    "as in training."
-                )
 
-
-def _statements(probe: Probe) -> Iterator[tuple[Any, tuple[int, Any], Categories]]:
-    """Each stated column: the feature that it is, if any, a key for it, and its categories."""
+def _statements(probe: Probe) -> Iterator[tuple[Any, Column, tuple[int, Any], Categories]]:
+    """Each stated column: the feature that it is, if any, its values, a key, and its categories."""
     for one in probe.readings:
-        for column, stated in one.stated.categories.items():
-            yield probe.source_of(one.table[column]), (id(one.reader.original), column), stated
+        for name, stated in one.stated.categories.items():
+            column = one.table[name]
+            yield probe.source_of(column), column, (id(one.reader.original), name), stated
 
 
 def _value_counts(column: Column) -> dict[Any, int]:
@@ -179,7 +161,3 @@ def _value_counts(column: Column) -> dict[Any, int]:
 def _unseen(counts: Mapping[Any, int], known: list[Any]) -> dict[Any, int]:
     seen = {None, *known}
     return {value: count for value, count in counts.items() if value not in seen}
-
-
-def _as_dummy(value: Any) -> str:
-    return re.sub(r"[\W_]+", "", str(value).casefold())

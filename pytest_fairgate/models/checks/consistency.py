@@ -38,6 +38,10 @@ _ALONE = (
 )
 
 
+class _Refused(FairgateError):
+    """The model failed on some of the rows that it had answered among all the others."""
+
+
 class Consistency:
     """Checks each chunk of rows after the model has answered it."""
 
@@ -69,12 +73,9 @@ class Consistency:
         if span.start == 0:
             self._keep_witnesses(span, rows, inputs, outputs)
         try:
-            self._compare(rows, outputs, chosen, alike, renumbered=False)
-        except FairgateError as error:
-            if isinstance(error.__cause__, OSError) or not has_default_index(rows):
-                raise
-            # Code that counts on the labels 0, 1, 2 is right about a table that has them.
-            self._compare(rows, outputs, chosen, alike, renumbered=True)
+            self._compare_in_any_index(rows, outputs, chosen, alike)
+        except _Refused:  # it may need rows of some kind that the sample lacks
+            self._compare_in_any_index(rows, outputs, at_random(len(rows), len(rows)), alike)
 
     def confirm_repeatable(self, rows: pd.DataFrame) -> None:
         """Look for randomness in `rows` in particular, since a model may draw for only a few."""
@@ -96,6 +97,17 @@ class Consistency:
             if changed:
                 raise FairgateError(_ALONE)
             self._witnesses.pop()
+
+    def _compare_in_any_index(
+        self, rows: pd.DataFrame, outputs: Array, chosen: Array, alike: list[Array]
+    ) -> None:
+        try:
+            self._compare(rows, outputs, chosen, alike, renumbered=False)
+        except FairgateError as error:
+            if isinstance(error.__cause__, OSError) or not has_default_index(rows):
+                raise
+            # Code that counts on the labels 0, 1, 2 is right about a table that has them.
+            self._compare(rows, outputs, chosen, alike, renumbered=True)
 
     def _compare(
         self,
@@ -170,4 +182,4 @@ def _explained(problem: str, where: str, error: FairgateError) -> FairgateError:
     """A service that timed out has not treated any row differently."""
     if isinstance(error.__cause__, OSError):
         return FairgateError(str(error))
-    return FairgateError(f"{problem}\n{where}: {error}")
+    return _Refused(f"{problem}\n{where}: {error}")

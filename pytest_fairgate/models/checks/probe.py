@@ -1,14 +1,14 @@
 """Trying a model on a few rows, before it is trusted with them all."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, Column
+from pytest_fairgate.data.columns import Array, Column, distinct, with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.row_hash import hash_cells
 from pytest_fairgate.data.sampling import at_random, category_codes, covering
@@ -63,6 +63,7 @@ class Probe:
 
     def __init__(self, classifier: Classifier, rows: pd.DataFrame, watch: Watch) -> None:
         self.classifier, self.rows, self.watch = classifier, rows, watch
+        self._ignored: dict[str, bool] = {}
         with watch.readings() as readings:
             self.outputs = try_on(classifier, rows)
         self.readings: list[Reading] = readings
@@ -96,6 +97,16 @@ class Probe:
         except FairgateError:
             return None
 
+    @property
+    def names_out(self) -> list[Any] | None:
+        """What the last transform says that the columns of its array are."""
+        last: Any = self.classifier.transforms[-1] if self.classifier.transforms else None
+        try:
+            names = getattr(last, "__self__", last).get_feature_names_out()
+        except (AttributeError, ValueError):
+            return None
+        return [name.rpartition("__")[2] for name in names]
+
     def respelt(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Some raw columns, with their values as the model is given them."""
         for step in self.classifier.transforms:
@@ -103,6 +114,23 @@ class Probe:
                 own = {name: new for name, new in step.spellings.items() if name in rows}
                 rows = Respelt(own).transform(rows)
         return rows
+
+    def ignores(self, feature: str) -> bool:
+        """Whether giving each row another of the feature's values moves no output."""
+        if feature not in self._ignored:
+            codes, values = distinct(self.rows[feature])
+            others = values.iloc[(codes + 1) % len(values)] if len(values) > 1 else None
+            self._ignored[feature] = others is not None and self.same_for({feature: others})
+        return self._ignored[feature]
+
+    def same_for(self, columns: Mapping[Any, Column]) -> bool:
+        """Whether the outputs stay as they are with these columns in place of the rows' own."""
+        moved = try_on(self.classifier, with_values(self.rows, columns))
+        return (
+            moved is not None
+            and self.outputs is not None
+            and not differing(self.outputs, moved).any()
+        )
 
     def source_of(self, column: Column) -> Any:
         """The feature whose values `column` holds, apart from missing ones; else None."""

@@ -123,22 +123,10 @@ def require_known_spelling(probe: Probe, dataset: Dataset, stated: Collection[st
     text = probe.rows.select_dtypes(["object", "string", "category"]).columns
     names = [name for name in dataset.attributes if name in text and name not in stated]
     for name in names:
-        if _is_ignored(probe, name):
+        if pd.api.types.is_string_dtype(probe.rows[name].dropna().astype(object)) and probe.ignores(
+            name
+        ):
             _try_other_spellings(probe, name, _ROWS_FOR_OTHER_SPELLINGS // len(names))
-
-
-def _is_ignored(probe: Probe, name: str) -> bool:
-    column = probe.rows[name]
-    codes, values = pd.factorize(column)
-    if len(values) < 2 or not all(isinstance(value, str) for value in values):
-        return False
-    others = pd.Series(values[(codes + 1) % len(values)], dtype=column.dtype)
-    moved = try_on(probe.classifier, with_values(probe.rows, {name: others}))
-    return (
-        moved is not None
-        and probe.outputs is not None
-        and not differing(probe.outputs, moved).any()
-    )
 
 
 def _try_other_spellings(probe: Probe, name: str, budget: int) -> None:

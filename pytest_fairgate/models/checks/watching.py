@@ -6,7 +6,9 @@ profiling hook reports each call that reaches something which remembers its trai
 """
 
 import sys
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from types import FrameType
@@ -15,7 +17,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pytest_fairgate.models.adapters.base import Categories, Reader, TrainedOn
-from pytest_fairgate.models.adapters.encoders import TransformerReader
+from pytest_fairgate.models.adapters.encoders import RecordsReader, TransformerReader
 from pytest_fairgate.models.adapters.registry import ADAPTERS
 from pytest_fairgate.models.conforming import Typed
 
@@ -42,7 +44,7 @@ class _TypedReader(Reader):
         return TrainedOn(categories={name: Categories(list(values)) for name, values in known})
 
 
-_READERS: tuple[type[Reader], ...] = (_TypedReader, TransformerReader, *ADAPTERS)
+_READERS: tuple[type[Reader], ...] = (_TypedReader, RecordsReader, TransformerReader, *ADAPTERS)
 _CALLS = frozenset(call for kind in _READERS for call in kind.calls)
 
 
@@ -58,10 +60,13 @@ class Watch:
         """Yields a list that is filled when the block ends, even if it ends in an error."""
         calls: list[tuple[str, list[Any]]] = []
         found: list[Reading] = []
+        ended = False
 
         def note(frame: FrameType, event: str, _: Any) -> None:
             code = frame.f_code
-            if event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
+            if ended:  # a thread that started during the block has outlived it
+                sys.setprofile(None)
+            elif event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
                 names = code.co_varnames[: code.co_argcount]
                 calls.append((code.co_name, [frame.f_locals.get(name) for name in names]))
 
@@ -69,6 +74,7 @@ class Watch:
             with _profiled_by(note):
                 yield found
         finally:
+            ended = True
             found += filter(None, (self._reading(call, *arguments) for call, arguments in calls))
 
     def _reading(self, call: str, owner: Any, *arguments: Any) -> Reading | None:
@@ -91,14 +97,30 @@ def reading(reader: Reader, table: pd.DataFrame) -> Reading:
 
 @contextmanager
 def _profiled_by(function: Any) -> Iterator[None]:
-    previous = sys.getprofile()
+    """Python's hook is per thread, so work that is handed to a pool takes the hook along."""
+    submit = ThreadPoolExecutor.submit
+
+    def submit_watched(pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return submit(pool, _hooked(function)(job), *args, **kwargs)
+
     with ExitStack() as stack:
-        if joblib := sys.modules.get("joblib"):  # the hook sees only this thread
+        if joblib := sys.modules.get("joblib"):
             stack.enter_context(joblib.parallel_config(backend="sequential"))
-        sys.setprofile(function)
-        try:
+        stack.callback(setattr, ThreadPoolExecutor, "submit", submit)
+        ThreadPoolExecutor.submit = submit_watched  # type: ignore[method-assign]
+        stack.callback(threading.setprofile, threading.getprofile())
+        threading.setprofile(function)
+        with _hooked(function):
             yield
-        finally:
-            sys.setprofile(None)
-            # cProfile's object is not a function, and has its own way back.
-            getattr(previous, "enable", lambda: sys.setprofile(previous))()
+
+
+@contextmanager
+def _hooked(function: Any) -> Iterator[None]:
+    previous = sys.getprofile()
+    sys.setprofile(function)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+        # cProfile's object is not a function, and has its own way back.
+        getattr(previous, "enable", lambda: sys.setprofile(previous))()

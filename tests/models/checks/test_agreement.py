@@ -1,17 +1,25 @@
 """The model gets what it was trained on, through any wrapper."""
 
 import cProfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    StandardScaler,
+    TargetEncoder,
+)
 
 from tests.hiring import (
     FEATURES,
@@ -299,3 +307,100 @@ def test_a_profiler_goes_on_working():
         audit(model, ROWS).spd()
         np.count_nonzero([1])
     assert any("count_nonzero" in str(entry.code) for entry in profiler.getstats())
+
+
+def test_a_model_on_a_pool_that_is_already_running():
+    model = pipeline().fit(ROWS[FEATURES], ROWS.y)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        made = audit(lambda r: pool.submit(model.predict, r).result(), ROWS.replace("Male", "A91"))
+        assert_refused(made, "not trained on")
+
+
+def test_a_list_in_another_order_is_refused():
+    model = boosted().fit(NUMBERS[["skill", "hours", "sex"]], ROWS.y)
+    made = audit(
+        model, NUMBERS, transform=lambda r: r[["skill", "sex", "hours"]].to_numpy().tolist()
+    )
+    assert_refused(made, "by position")
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_scaler_whose_order_is_not_the_models():
+    scaler = StandardScaler().fit(NUMBERS[["skill", "sex", "hours"]])
+    model = LogisticRegression().fit(NUMBERS[["skill", "hours", "sex"]], ROWS.y)
+    assert_refused(audit(model, NUMBERS, transform=scaler), "by position")
+
+
+def test_features_may_stand_for_columns_of_unrelated_names():
+    rows = NUMBERS.drop(columns="y")
+    model = boosted().fit(rows.set_axis(["f0", "f1", "f2"], axis=1), ROWS.y)
+    made = audit(model, NUMBERS, features=list(rows))
+    assert_true_spd(made, model.predict(rows), ROWS.sex)
+    assert "'f0', 'f1', 'f2'" in made.spd().notes[0]
+
+
+def test_the_words_of_a_dict_vectorizer():
+    def records(rows):
+        return rows.to_dict("records")
+
+    model = make_pipeline(DictVectorizer(), LogisticRegression()).fit(
+        records(ROWS[FEATURES]), ROWS.y
+    )
+    expected = model.predict(records(ROWS[FEATURES]))
+    assert_true_spd(
+        audit(model, ROWS.replace("Male", "male"), transform=records), expected, ROWS.sex
+    )
+    assert_refused(audit(model, ROWS.replace("Male", "A91"), transform=records), "not trained on")
+
+
+def test_whole_numbers_that_lightgbm_was_told_are_categories():
+    rows = NUMBERS.drop(columns="y")
+    model = boosted().fit(rows, ROWS.y, categorical_feature=["sex"])
+    assert_true_spd(audit(model, NUMBERS), model.predict(rows), ROWS.sex)
+    assert_refused(audit(model, NUMBERS.assign(sex=NUMBERS.sex - 1)), "not trained on")
+
+
+def test_a_small_unseen_group_behind_steps_that_drop_its_name():
+    lower = FunctionTransformer(lambda rows: rows.map(str.lower).to_numpy())
+    model = pipeline(make_pipeline(lower, OneHotEncoder(handle_unknown="ignore")))
+    rows = ROWS.assign(sex=ROWS.sex.where(ROWS.index >= 40, "Other"))
+    assert_refused(audit(model.fit(ROWS[FEATURES], ROWS.y), rows), "'sex' holds 'other'")
+    assert audit(model, rows, min_group_size=50).spd().value > 0.4
+
+
+def test_a_long_tail_of_unseen_categories_is_only_noted():
+    rows = ROWS.assign(region=np.random.default_rng(0).integers(900, size=len(ROWS)).astype(str))
+    model = pipeline().fit(rows[FEATURES][:1000], ROWS.y[:1000])
+    assert "has not seen" in audit(model, rows[1000:]).spd().notes[0]
+    assert_refused(audit(model, rows.assign(region="0" + rows.region)), "not trained on")
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda rows: rows.assign(sex=rows.sex.map({"Male": 1, "Female": 0})),
+        lambda rows: rows.assign(sex=rows.sex.map({"Male": 1, "Female": 0})).to_numpy(float),
+        lambda rows: rows.assign(v=rows.sex.map({"Male": 1, "Female": 0})).drop(columns="sex"),
+    ],
+)
+def test_a_column_that_a_map_turns_into_missing_values(encode):
+    rows = ROWS.drop(columns="region")
+    model = boosted().fit(encode(rows.drop(columns="y")), ROWS.y)
+    assert audit(model, rows, transform=encode).spd().value > 0.4
+    assert_refused(audit(model, NUMBERS, transform=encode), "as missing ones")
+
+
+@pytest.mark.parametrize(("name", "kind"), [("sex", float), ("Sex", str), ("gender", str)])
+def test_dummies_of_another_name_or_type(name, kind):
+    train = ROWS if kind is str else NUMBERS
+    columns = pd.get_dummies(train[["skill", "sex"]], columns=["sex"]).columns
+
+    def transform(rows):
+        return pd.get_dummies(rows, columns=[rows.columns[1]]).reindex(
+            columns=columns, fill_value=0
+        )
+
+    model = LogisticRegression().fit(transform(train[["skill", "sex"]]), ROWS.y)
+    rows = train[["skill", "sex", "y"]].astype({"sex": kind}).rename(columns={"sex": name})
+    assert_refused(audit(model, rows, protected=name, transform=transform), "0 in every row")

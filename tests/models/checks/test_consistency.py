@@ -158,3 +158,11 @@ def test_the_checks_add_under_a_tenth_to_the_rows_that_the_model_sees(tmp_path):
     assert made.spd() <= 0.1
     assert made.gds() <= 0.1
     assert 10_000 < sum(seen) <= 11_000
+
+
+def test_a_model_that_needs_a_kind_of_row_that_few_are():
+    def model(rows):
+        assert (rows.skill == ROWS.skill.max()).any()
+        return by_rule(rows)
+
+    assert_true_spd(audit(model, ROWS), by_rule(ROWS), ROWS.sex)

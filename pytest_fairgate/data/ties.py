@@ -1,0 +1,85 @@
+"""Features that give a protected attribute away, but that no counterfactual can set for it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pytest_fairgate.data.attributes import Attribute, plain_spelling
+from pytest_fairgate.data.columns import distinct
+from pytest_fairgate.data.copies import fixed_by, named_after, value_keys, words_of
+from pytest_fairgate.data.dataset import Dataset
+
+_FORMS_OF_ADDRESS = frozenset("mr mrs ms miss mx herr frau mme mlle sr sra".split())
+_MOST_VALUES = 12  # a column with more, such as one of names, is a proxy and not a recoding
+_SCREENED_ROWS = 2_000
+_BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
+
+
+def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """Those of `features` that would contradict the attribute if they kept their values.
+
+    That is so of `sex_Male`, `sex_by_age` or a title beside `sex`, and of `race_White` beside
+    `race_Black`.
+    """
+    titles = [
+        name
+        for name in giveaways(attribute, dataset, features)
+        if _FORMS_OF_ADDRESS.intersection(
+            map(plain_spelling, dataset.table.read([name])[name].unique())
+        )
+    ]
+    named = [name for name in features if _is_named_copy(attribute, dataset, name)]
+    return list(dict.fromkeys([*named, *titles, *_other_dummies(attribute, dataset, features)]))
+
+
+def giveaways(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """The features of a few values each of which tells a row's group."""
+    others = [name for name in features if name not in attribute.targets.columns]
+    if not others:
+        return []
+    start = next(dataset.table.chunks(others))[1].iloc[:_SCREENED_ROWS]
+    coded = ((name, *distinct(start[name])) for name in others)
+    groups = attribute.codes[: len(start)]
+    return [
+        name
+        for name, codes, values in coded
+        if len(values) <= _MOST_VALUES and fixed_by(codes, groups) is not None
+    ]
+
+
+def _is_named_copy(attribute: Attribute, dataset: Dataset, feature: str) -> bool:
+    finer = words_of(feature) < words_of(attribute.name)  # `age` beside `age_band`
+    if not (finer or named_after(attribute, feature)):
+        return False
+    own = list(attribute.targets.columns)
+    rows = dataset.table.read([feature, *own])
+    keys, codes = value_keys(rows[own], attribute.targets)[0], distinct(rows[feature])[0]
+    if not finer and fixed_by(keys, codes, surely=True) is not None:
+        return True
+    return fixed_by(codes, attribute.codes) is not None
+
+
+def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """For an attribute that is one dummy of a block: the columns that are never 1 when it is."""
+    own = list(attribute.targets.columns)
+    if len(own) > 1 or not features or not attribute.targets.isin([0, 1]).to_numpy().all():
+        return []
+    rows = next(dataset.table.chunks([*dict.fromkeys([*own, *features])]))[1]
+    rows = rows.select_dtypes(["number", "bool"])
+    if own[0] not in rows:
+        return []
+    ones = rows.loc[:, rows.isin([0, 1]).all() | (rows.columns == own[0])].eq(1).fillna(False)
+    mine = ones.pop(own[0]).to_numpy(dtype=bool)
+    apart = ones.loc[:, ~ones[mine].any() & ones.any()]
+    named = [name for name in apart if _prefix(own[0]) and _prefix(name) == _prefix(own[0])]
+    telling = [name for name in apart if apart[name].sum() * mine.mean() > _BY_CHANCE]
+    # Without a common prefix it takes a whole block, since no man is pregnant either.
+    is_block = len(telling) > 1 and np.all(apart[telling].sum(axis=1) <= 1)
+    return [str(name) for name in apart if name in named or (is_block and name in telling)]
+
+
+def _prefix(name: Any) -> str | None:
+    parts = re.fullmatch(r"(.+)[_=].+", str(name))
+    return parts[1] if parts and parts[1] not in ("is", "has") else None
