@@ -42,9 +42,9 @@ def rows_may_be_shown() -> bool:
     return os.environ.get(SHOW_ROWS, "") not in ("", "0")
 
 
-def is_library_file(file: str) -> bool:
+def is_library_file(file: str | os.PathLike[str]) -> bool:
     """Whether `file` belongs to Python, an installed package or this one."""
-    return file.startswith(_NOT_THE_USERS)
+    return os.fspath(file).startswith(_NOT_THE_USERS)
 
 
 def hiding_rows(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
