@@ -37,5 +37,6 @@ def run(options: argparse.Namespace) -> int:
         files.write_report(merged, folder)
         print(terminal.summary(merged, width=100, colour=sys.stdout.isatty()))
         print(safe(f"Report: {folder / 'report.html'}"))
-        return int(options.check and (not is_green(merged) or bool(merged["not_run"])))
+        left_out = merged["not_run"] or merged["unchecked_audits"]
+        return int(options.check and (not is_green(merged) or bool(left_out)))
     return 0

@@ -20,7 +20,10 @@ def merge(reports: Sequence[Report]) -> Report:
     findings = no_findings()
     for report in reports:
         add_findings(findings, report)
-    first = reports[0]
+    # The projects of a monorepo have different gates: one that a shard omits need not have run.
+    ran = {check["test"] for check in findings["checks"]}
+    ran |= {problem["test"] for problem in findings["problems"]}
+    checked = {check["audit"] for check in findings["checks"]}
     return {
         **max(reports, key=lambda report: report["provenance"]["created"]),
         **findings,
@@ -28,14 +31,15 @@ def merge(reports: Sequence[Report]) -> Report:
         "problems": _distinct(findings["problems"]),
         "waivers": _distinct(waiver for report in reports for waiver in report["waivers"]),
         "incomplete": _distinct(why for report in reports for why in report["incomplete"]),
-        "not_run": [
-            gate for gate in first["not_run"] if all(gate in r["not_run"] for r in reports)
-        ],
-        "unchecked_audits": [
-            name
-            for name in first["unchecked_audits"]
-            if all(name in r["unchecked_audits"] for r in reports)
-        ],
+        "not_run": _distinct(
+            gate for report in reports for gate in report["not_run"] if gate not in ran
+        ),
+        "unchecked_audits": _distinct(
+            audit
+            for report in reports
+            for audit in report["unchecked_audits"]
+            if audit.partition(" (in ")[0] not in checked  # another project's comes with its place
+        ),
     }
 
 

@@ -81,3 +81,26 @@ def test_check_needs_every_configured_gate(project):
         project.run(f"--fairgate-report={name}", "-k", name)
     assert main(["report", "sex", "--check"]) == 1
     assert main(["report", "sex", "age", "--check", "-o", "both"]) == 0
+
+
+def test_check_needs_the_gates_of_every_project(project):
+    project.configure("max_spd = { age = 0.1, sex = 0.1 }")
+    project.run("--fairgate-report=part", "-k", "age")
+    project.write("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']")
+    project.tests("def test_it(loan): assert loan.spd('age') <= 0.1")
+    project.run("--fairgate-report=other")
+    assert main(["report", "other", "--check"]) == 0
+    assert main(["report", "part", "other", "--check", "-o", "both"]) == 1
+    assert main(["report", "other", "part", "--check", "-o", "both"]) == 1
+
+
+def test_check_needs_the_audits_that_testpaths_leaves_out(project):
+    project.configure("max_spd = 0.5")
+    for file in ("pyproject.toml", "loans.py"):
+        project.write(f"ml/{file}", (project.path / file).read_text())
+    project.write("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['.']")
+    project.tests("def test_it(fixed): assert fixed.spd('age') <= 0.1\nfixed = loan", "t/test.py")
+    project.run("--fairgate-report=root", "-o", "testpaths=t/test.py")
+    project.run("--fairgate-report=part", "ml")
+    assert main(["report", "root", "--check"]) == 1
+    assert main(["report", "root", "part", "--check", "-o", "both"]) == 0
