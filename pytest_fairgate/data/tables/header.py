@@ -56,7 +56,9 @@ class Header:
     def require_usable(self) -> None:
         """Raise if this is no header, or if it names two columns alike."""
         present = _folded(self.names)
-        absent = [name for name in self.expected if str(name).casefold() not in present]
+        absent = [
+            name for name in dict.fromkeys(self.expected) if str(name).casefold() not in present
+        ]
         if absent and not self.is_sure:
             raise FairgateError(
                 f"it has no header with {listing(absent)}. Check the spelling, or add a first "

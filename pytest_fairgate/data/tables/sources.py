@@ -82,7 +82,7 @@ SOURCES = (
     Source(_ending(".parquet", ".pq"), lambda path, _: ParquetFile(path)),
     Source(_ending(".feather", ".ftr", ".arrow", ".ipc"), lambda path, _: _read_feather(path)),
     Source(_ending(".xlsx", ".xlsm"), read_spreadsheet),
-    Source(_ending(".jsonl", ".ndjson"), lambda path, _: read_json_lines(path)),
+    Source(_ending(".jsonl", ".ndjson"), read_json_lines),
     Source(lambda x: isinstance(x, Path), read_delimited),
     Source(
         _instance("datasets", "DatasetDict", "IterableDatasetDict"),

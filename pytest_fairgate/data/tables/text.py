@@ -6,7 +6,7 @@ import json
 import lzma
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,11 +40,17 @@ def reading_text(path: Path) -> Iterator[str]:
         raise FairgateError(f"Cannot read {path}: {error}") from None
 
 
-def read_json_lines(path: Path) -> Table:
+def read_json_lines(path: Path, expected: Sequence[str]) -> Table:
     """One JSON object per line. A key that a line lacks is a missing value."""
     with reading_text(path) as content:
         lines = enumerate(io.StringIO(content, newline=None), 1)
         rows = pd.DataFrame([_row(number, line) for number, line in lines if line.strip()])
+        # Such keys may be people's ids, which no later message may list as the columns.
+        if rows.count().max() == 1 and not rows.columns.isin(expected).any():
+            raise FairgateError(
+                "no two of its lines share a key, so the keys are not columns. Write each row on a "
+                'line of its own, as {"name": value, ...}.'
+            )
     table = MemoryTable(pd.DataFrame({name: _unquoted(column) for name, column in rows.items()}))
     table.from_text = True
     return table
@@ -70,6 +76,11 @@ def _row(number: int, line: str) -> dict[str, Any]:
         row = json.loads(line)
     except json.JSONDecodeError:
         row = None
+    if isinstance(row, dict) and row and all(isinstance(cell, dict) for cell in row.values()):
+        raise FairgateError(
+            f"line {number} holds only other objects, and no row's values. Write each row on a "
+            'line of its own, as to_json(orient="records", lines=True) does.'
+        )
     if not isinstance(row, dict):
         raise FairgateError(
             f"line {number} is not one whole JSON object. Write each row on a line of its own, "
