@@ -79,13 +79,14 @@ class Collection:
         overrides = {
             file.parent: self._overridden(session, file) for file in self._conftests(session.config)
         }
-        homes = set()
+        homes: dict[Path, list[str]] = {}
         for key in FIXTURE_OF:
             found = [
                 one for one, keys in overrides.items() if key in keys and self._takes(key, one)
             ]
             # An override further down is for that folder's own tests.
-            homes |= {one for one in found if not any(other in one.parents for other in found)}
+            for home in (one for one in found if set(found).isdisjoint(one.parents)):
+                homes.setdefault(home, []).append(key)
         deepest = max(homes, key=lambda home: len(home.parts), default=root)
         if not all(deepest.is_relative_to(home) for home in homes):
             raise pytest.UsageError(
@@ -93,6 +94,14 @@ class Collection:
                 f"({', '.join(sorted(map(str, homes)))}). Put the overrides that the configured "
                 "gates should use in a conftest.py above them all."
             )
+        for folder in (one for one in (deepest, *deepest.parents) if one in overrides):
+            above = {key for home in folder.parents for key in homes.get(home, ())}
+            if hidden := above.intersection(overrides[folder]):
+                raise pytest.UsageError(
+                    f"{FIXTURE_OF[min(hidden)]} in {folder} would hide the override above it from "
+                    "the configured gates. Put both overrides that they should use in one "
+                    "conftest.py."
+                )
         return deepest
 
     def _takes(self, key: str, folder: Path) -> bool:

@@ -63,6 +63,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(lambda: observers.remove(observer))
     if not hasattr(config, "workerinput"):
         startup.discard_earlier_report(config, config.option)
+    startup.refuse_other_files(config)
     asked = any(value for name, value in vars(config.option).items() if name.startswith("fairgate"))
     config.stash[_UNREACHED] = startup.files_out_of_reach(config)
     files = startup.files_above(startup.folders_of(config, config.args)) + config.stash[_UNREACHED]
@@ -109,11 +110,22 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if call.excinfo and (_RUN in item.config.stash or "pytest_fairgate.audit" in sys.modules):
+    _hide_rows(item, call, report)
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_exception_interact(node: Any, call: pytest.CallInfo[Any], report: Any) -> None:
+    """A test module may measure as it is imported."""
+    if isinstance(node, pytest.Collector):
+        _hide_rows(node, call, report)
+
+
+def _hide_rows(node: Any, call: pytest.CallInfo[Any], report: Any) -> None:
+    if call.excinfo and (_RUN in node.config.stash or "pytest_fairgate.audit" in sys.modules):
         from pytest_fairgate.plugin.tracebacks import hide_rows
 
-        hide_rows(item, call.excinfo.value, report)
-    return report
+        hide_rows(node, call.excinfo.value, report)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import pytest
 
 from pytest_fairgate.gate.config import AuditConfig, Config
-from pytest_fairgate.plugin import internals
+from pytest_fairgate.plugin import internals, startup
 
 FIXTURE_OF = {"model": "fairgate_model", "data": "fairgate_data"}
 FIXTURES = ("fairgate", *FIXTURE_OF.values())
@@ -85,12 +85,16 @@ class Overrides:
     @cached_property
     def test_folders(self) -> list[Path]:
         """Those that `testpaths` names, and the project's that are named like one."""
-        patterns = [one for one in self._config.getini("testpaths") if one != "."]
-        root = self._config.rootpath
-        found = [path for one in patterns for path in root.glob(os.path.relpath(root / one, root))]
+        found = list(self._testpaths)
         for pattern in ("test*", "[!.]*/test*", "src/*/test*"):
             found += self._configured.root.glob(pattern)
         return [path for path in found if path.is_dir()]
+
+    @cached_property
+    def _testpaths(self) -> list[Path]:
+        patterns = [one for one in self._config.getini("testpaths") if one != "."]
+        root = self._config.rootpath
+        return [path for one in patterns for path in root.glob(os.path.relpath(root / one, root))]
 
     @cached_property
     def _root(self) -> Path:
@@ -98,13 +102,26 @@ class Overrides:
 
     @cached_property
     def _top_of_tests(self) -> Path | None:
-        """The folder that holds all the tests; of several, only the root's `tests` counts."""
+        """The root's `tests`, or else a folder that holds all the tests."""
         folders = {one.resolve() for one in self.test_folders if any(one.glob("**/*.py"))}
         folders = {one for one in folders if self._root in one.parents}
         tops = [one for one in folders if not folders.intersection(one.parents)]
-        if len(tops) > 1:
-            tops = [one for one in tops if one in (self._root / "tests", self._root / "test")]
-        return tops[0] if len(tops) == 1 else None
+        usual = [one for one in tops if one in (self._root / "tests", self._root / "test")]
+        if len(usual) == 1:
+            return usual[0]
+        return tops[0] if len(tops) == 1 and not self._has_tests_outside(tops[0]) else None
+
+    def _has_tests_outside(self, top: Path) -> bool:
+        """By the files, so that the answer does not depend on which tests this run was given."""
+        names = self._config.getini("python_files")
+        starts = [one.resolve() for one in self._testpaths] or [self._root]
+        folders = (one for start in starts for one in startup.folders_below(start, self._config))
+        return any(
+            any(folder.glob(name))
+            for folder in folders
+            if not folder.is_relative_to(top)
+            for name in names
+        )
 
     def _origin(self, item: pytest.Item, function: Callable[..., Any]) -> tuple[str, Reach]:
         plugins = self._config.pluginmanager.list_name_plugin()

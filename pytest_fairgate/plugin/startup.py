@@ -16,6 +16,8 @@ from pytest_fairgate.errors import FairgateError
 
 # Loose on purpose: a misspelt table must reach the code that refuses it.
 _MAY_CONFIGURE = re.compile(rb"(?i)fair.?g|f\w*gate|\.audits\b")
+_OTHER_FILES = ("fairgate.toml", ".fairgate.toml", "setup.cfg", "tox.ini")
+_OUR_TABLE = re.compile(rb"(?m)^\s*\[+((tool[.:])?fairgate[.:]|tool[.:]fairgate\])")
 _MOST_FOLDERS = _MOST_ENTRIES = 500  # a larger tree or folder is data
 _RUNS_NO_TEST = (
     "collectonly help version markers showfixtures show_fixtures_per_test cacheshow".split()
@@ -50,9 +52,16 @@ def files_out_of_reach(config: pytest.Config) -> list[Path]:
     """The files below the root that may configure gates, where `testpaths` hides them."""
     if config.args_source != config.ArgsSource.TESTPATHS and not config.getoption("fairgate"):
         return []
-    start, skipped = config.invocation_params.dir, config.getini("norecursedirs")
+    start = config.invocation_params.dir
     covered = [start / one for one in (*config.args, *(config.getoption("ignore") or ()))]
-    folders = [config.rootpath]
+    folders = folders_below(config.rootpath, config)
+    files = filter(may_have_gates, (folder / "pyproject.toml" for folder in folders[1:]))
+    return [file for file in files if not any(file.is_relative_to(one) for one in covered)]
+
+
+def folders_below(top: Path, config: pytest.Config) -> list[Path]:
+    """`top`, then the folders in it that pytest would look in, the nearest first."""
+    folders, skipped = [top], config.getini("norecursedirs")
     for folder in islice(folders, _MOST_FOLDERS):
         with suppress(OSError), os.scandir(folder) as entries:
             folders += sorted(
@@ -62,8 +71,19 @@ def files_out_of_reach(config: pytest.Config) -> list[Path]:
                 and not any(fnmatch(entry.name, pattern) for pattern in skipped)
                 and not os.path.exists(f"{entry.path}/pyvenv.cfg")  # noqa: PTH110
             )
-    files = filter(may_have_gates, (folder / "pyproject.toml" for folder in folders[1:]))
-    return [file for file in files if not any(file.is_relative_to(one) for one in covered)]
+    return folders
+
+
+def refuse_other_files(config: pytest.Config) -> None:
+    """Audits in a file that is never read would leave the build green with no gate."""
+    for file in (config.inipath, *(config.rootpath / name for name in _OTHER_FILES)):
+        if file is None or file.name == "pyproject.toml" or not file.is_file():
+            continue
+        if _OUR_TABLE.search(file.read_bytes()):
+            raise pytest.UsageError(
+                f"{file} configures fairgate, which reads only pyproject.toml. Move its audits "
+                "to [tool.fairgate.audits.NAME] tables there."
+            )
 
 
 def runs_tests(options: Namespace) -> bool:

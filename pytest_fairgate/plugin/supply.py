@@ -112,12 +112,11 @@ class Supply:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
-        """After the gates, the tests inherit what was loaded, so that it need not load twice."""
+        """The fixtures inherit what the gates loaded, so that it need not load twice."""
         __tracebackhide__ = True
         to_pass_on = self._for_tests.is_untouched and not self._for_gates.is_untouched
         has_fixtures = not set(FIXTURES).isdisjoint(getattr(item, "fixturenames", ()))
-        only_judged = item.get_closest_marker("fairgate") and not has_fixtures
-        if to_pass_on and not only_judged and self._modules.publish():
+        if to_pass_on and has_fixtures and self._modules.publish():
             self._for_tests, self._for_gates = self._for_gates, Project(self._configured)
         return (yield)
 

@@ -51,11 +51,14 @@ def _is_near_rows(item: pytest.Item, error: BaseException) -> bool:
         return True
     if set(FIXTURES) & set(getattr(item, "fixturenames", ())):
         return True
-    audit = getattr(sys.modules.get("pytest_fairgate.audit"), "Audit", None)
+    module = sys.modules.get("pytest_fairgate.audit")
+    ours = {getattr(module, name, None) for name in ("Audit", "AuditedMeasure")}
     for frame, _ in traceback.walk_tb(error.__traceback__):
         file = frame.f_code.co_filename
         if file.startswith(_LIBRARY) and not file.startswith(_PLUGIN):
             return True
-        if any(type(value) is audit for value in frame.f_locals.values()):
+        # A test may keep no more than a number from the audit that it builds.
+        builds_one = "Audit" in frame.f_code.co_names
+        if builds_one or any(type(value) in ours for value in frame.f_locals.values()):
             return True
     return False

@@ -220,3 +220,11 @@ def test_a_files_audit_knows_what_was_tidied(shop):
         """
     )
     project.run().assert_outcomes(passed=1)
+
+
+def test_a_marker_after_an_unrelated_test_loads_nothing_again(shop):
+    project = shop(limits="max_spd = 1")
+    marked = "@pytest.mark.fairgate('loan', max_spd=1)\ndef test_b(): ..."
+    project.write("test_it.py", f"import pytest\ndef test_a(): ...\n{marked}")
+    project.run().assert_outcomes(passed=4)
+    assert (project.path / "loads").read_text() == "x"

@@ -104,3 +104,24 @@ def test_other_tests_keep_their_tracebacks(project):
     project.configure("max_spd = 1")
     project.tests("@pytest.mark.parametrize('word', ['ab'])\ndef test(word): assert len(word) == 1")
     project.run().stdout.fnmatch_lines(["word = 'ab'", "*where 2 = len('ab')"])
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test(rows):\n    gap = loans.audit().spd()\n    assert gap.value <= 0.1",
+        "def test(rows):\n    gap = Audit(loans.approve, rows, **KEYS).spd().value\n    1 / 0",
+        "Audit(lambda rows: 1 / 0, ROWS, **KEYS).spd()",
+    ],
+    ids=["a measure", "a number", "on import"],
+)
+def test_a_test_that_does_not_keep_its_audit(project, test):
+    start = (
+        "from pytest_fairgate import Audit\nKEYS = dict(protected='sex', favorable=1)\n"
+        "ROWS = loans.applicants().assign(name='zelda'.title())\n"
+        "@pytest.fixture\ndef rows(): return ROWS\n"
+    )
+    project.tests(start + test)
+    result = project.run("--showlocals", "--junitxml=pytest.xml")
+    assert result.ret
+    assert "Zelda" not in result.stdout.str() + (project.path / "pytest.xml").read_text()

@@ -130,3 +130,15 @@ def test_a_gate_that_is_skipped_or_dropped_is_never_silent(project, conftest):
     result, _ = project.report()
     result.stdout.re_match_lines(["No verdict from .*max_spd-sex|1 configured gate did not run"])
     assert main(["report", "out", "--check"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "arguments"),
+    [("fairgate.toml", []), ("setup.cfg", []), ("ci/gates.toml", ["-c", "ci/gates.toml"])],
+)
+def test_audits_in_a_file_that_is_not_read(project, file, arguments):
+    project.write(file, "[tool.fairgate.audits.loan]\nfavorable = 1")
+    project.tests("def test_it(): ...")
+    result = project.run(*arguments)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*configures fairgate, which reads only pyproject.toml*"])

@@ -116,3 +116,35 @@ def test_an_override_that_edits_the_configured_rows_in_place(project):
     result = project.run()
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(["*replaces the configured data (loans:applicants)*"])
+
+
+@pytest.mark.parametrize(
+    ("folder", "others", "replaces"),
+    [
+        ("tests_unit", "integration", False),
+        ("web/tests", "ml/core/tests", False),
+        ("web/tests", ".", False),
+        ("web/tests", "web/tests/api", True),
+        ("web/tests", "build", True),
+    ],
+)
+def test_the_top_of_the_tests_holds_them_all(project, folder, others, replaces):
+    project.configure(LIMIT)
+    project.write(f"{folder}/conftest.py", FAIR_MODEL)
+    project.tests("def test_it(): ...", f"{others}/test_it.py")
+    project.run(folder).assert_outcomes(
+        passed=replaces + others.startswith(folder), failed=not replaces
+    )
+
+
+def test_a_stub_does_not_come_along_with_the_override_of_the_data(project):
+    project.configure(LIMIT, NO_MODEL.replace('data = "loans:applicants"', ""))
+    real = "@pytest.fixture\ndef fairgate_model(): return loans.approve"
+    data = "@pytest.fixture\ndef fairgate_data(): return __import__('loans').applicants()"
+    project.write("conftest.py", f"import pytest, loans\n{real}")
+    project.write("tests/unit/conftest.py", FAIR_MODEL + data)
+    result = project.run()
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*fairgate_model in *unit would hide the override above it*"])
+    project.write("tests/unit/conftest.py", f"import pytest\n{data}")
+    project.run().assert_outcomes(failed=1)
