@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.libraries import listed
 from pytest_fairgate.models.runner import Runner
 
@@ -69,6 +70,15 @@ class Network(NamedTuple):
     adapter: "Adapter"  # of the module
 
 
+class Wiring(NamedTuple):
+    """How an audit's rows reach a model, and what its outputs are called."""
+
+    adapter: "Adapter"
+    features: list[str]
+    transforms: list[Any]
+    classes: list[Any] | None
+
+
 # From encoded rows, their labels, their weights and a seed to a newly trained model.
 Refit = Callable[[Any, Array, Array, int], Any]
 
@@ -120,6 +130,10 @@ class Adapter(Reader):
     def needs_protected(self) -> list[str]:
         """The protected attributes that a mitigation inside the model decides by."""
         return []
+
+    def wired(self, usual: Wiring, dataset: Dataset, favorable: Sequence[Any]) -> Wiring:
+        """For a kind that needs more of the audit than its features."""
+        return usual
 
     def contents(self) -> Any:
         """What identifies the model's present state, where its attributes do not; else None."""

@@ -4,9 +4,18 @@ from typing import Any
 
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.adapters.catboost_model import CatBoostAdapter
 from pytest_fairgate.models.adapters.estimator import EstimatorAdapter
+from pytest_fairgate.models.adapters.fairlearn_mitigators import (
+    CorrelationRemoverAdapter,
+    MitigatorAdapter,
+)
+from pytest_fairgate.models.adapters.fairlearn_thresholds import ThresholdAdapter
 from pytest_fairgate.models.adapters.function import FunctionAdapter
+from pytest_fairgate.models.adapters.hugging_face import PipelineAdapter, TransformersAdapter
+from pytest_fairgate.models.adapters.keras_model import KerasAdapter
 from pytest_fairgate.models.adapters.lightgbm_booster import LightGbmAdapter
+from pytest_fairgate.models.adapters.lightning_module import LightningAdapter
 from pytest_fairgate.models.adapters.mitigated import MitigatedAdapter
 from pytest_fairgate.models.adapters.onnx_session import OnnxAdapter
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
@@ -16,9 +25,17 @@ from pytest_fairgate.models.adapters.xgboost_booster import XgBoostAdapter
 ADAPTERS: tuple[type[Adapter], ...] = (
     MitigatedAdapter,
     OnnxAdapter,
+    KerasAdapter,
+    TransformersAdapter,
+    LightningAdapter,
     TorchAdapter,
+    PipelineAdapter,
     XgBoostAdapter,
     LightGbmAdapter,
+    CatBoostAdapter,
+    ThresholdAdapter,
+    MitigatorAdapter,
+    CorrelationRemoverAdapter,
     EstimatorAdapter,
     FunctionAdapter,
 )

@@ -1,14 +1,25 @@
 """Model files. A format that runs code as it loads needs the user's word that it is trusted."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pytest_fairgate.errors import FairgateError, needs_extra
 from pytest_fairgate.models.adapters.onnx_graph import open_session
+from pytest_fairgate.models.files.boosters import load_catboost, load_lightgbm, load_xgboost
+from pytest_fairgate.models.files.keras_files import load_keras
 from pytest_fairgate.models.files.pickle_files import load_pickle
 from pytest_fairgate.models.files.pickling import restore
+
+# The extra that installs each library which a file, or a pickle inside it, may need.
+_EXTRAS = {
+    **{name: name for name in ("torch", "xgboost", "lightgbm", "catboost", "keras", "lightning")},
+    "pytorch_lightning": "lightning",
+    "transformers": "huggingface",
+}
 
 
 def load_model(
@@ -20,7 +31,8 @@ def load_model(
     """Load a model, or a transform, by its file's suffix.
 
     Args:
-        architecture: Builds the torch module that a file of weights belongs to.
+        architecture: Builds the torch module that a file of weights belongs to. For a
+            Lightning checkpoint it is the class, which is given the saved hyper-parameters.
         trusted: Allow formats that run code when loaded, such as pickle.
     """
     file = Path(path)
@@ -32,16 +44,34 @@ def load_model(
     if not file.is_file():
         raise FairgateError(f"There is no model file at {file.absolute()}. Check the path.")
     try:
-        loaded = _LOADERS[file.suffix.lower()](file, trusted)
+        with _naming_extras(file):
+            loaded = _LOADERS[file.suffix.lower()](file, trusted)
     except FairgateError:
         raise
     except Exception as error:
         raise FairgateError(f"Cannot load {file}: {type(error).__name__}: {error}") from error
-    if isinstance(loaded, dict) or architecture is not None:
+    if architecture is None and isinstance(loaded, dict):
+        raise FairgateError(
+            f"{file} holds only weights. Name the class or function that builds the module, as in "
+            'architecture = "myproject.models:Net".'
+        )
+    if architecture is None:
+        return loaded
+    if not isinstance(loaded, Mapping):
+        raise FairgateError(f"{file} holds a whole model, so leave architecture out.")
+    with _naming_extras(file):
         from pytest_fairgate.models.files.torch_files import with_weights
+    return with_weights(architecture, loaded, file, partial(require_trust, file, trusted))
 
-        return with_weights(architecture, loaded, file)
-    return loaded
+
+@contextmanager
+def _naming_extras(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        extra = _EXTRAS.get((error.name or "").partition(".")[0])
+        with needs_extra(extra, f"Loading {file}") if extra else nullcontext():
+            raise
 
 
 vars(load_model)["restore"] = restore  # the public name by which a saved model opens itself
@@ -71,6 +101,8 @@ def _skops(file: Path, trusted: bool) -> Any:
 
 
 def _safetensors(file: Path, trusted: bool) -> Any:
+    with needs_extra("torch", f"Loading {file}"):
+        import torch  # noqa: F401
     with needs_extra("safetensors", f"Loading {file}"):
         from safetensors.torch import load_file
     return load_file(file)
@@ -79,13 +111,17 @@ def _safetensors(file: Path, trusted: bool) -> Any:
 def _torch(file: Path, trusted: bool) -> Any:
     from pytest_fairgate.models.files.torch_files import load_torch_file
 
-    return load_torch_file(file, lambda why: require_trust(file, trusted, why))
+    return load_torch_file(file, partial(require_trust, file, trusted))
 
 
 _LOADERS: dict[str, Callable[[Path, bool], Any]] = {
     **dict.fromkeys([".pt", ".pth", ".pt2", ".ts", ".torchscript", ".ckpt", ".bin"], _torch),
     ".safetensors": _safetensors,
     ".onnx": lambda file, trusted: open_session(str(file)),
+    ".keras": lambda file, trusted: load_keras(file, partial(require_trust, file, trusted)),
+    **dict.fromkeys([".json", ".ubj"], lambda file, trusted: load_xgboost(file)),
+    ".txt": lambda file, trusted: load_lightgbm(file),
+    ".cbm": lambda file, trusted: load_catboost(file),
     ".skops": _skops,
     **dict.fromkeys([".pkl", ".pickle", ".joblib"], _joblib),  # joblib reads plain pickles too
 }

@@ -49,6 +49,19 @@ PLACES = {
     "recorded": "pytest_fairgate.models.adapters.function:RecordedAdapter",
     "torch": "pytest_fairgate.models.adapters.torch_module:TorchAdapter",
     "xgboost": "pytest_fairgate.models.adapters.xgboost_booster:XgBoostAdapter",
+    # Adapters of further libraries
+    "catboost": "pytest_fairgate.models.adapters.catboost_model:CatBoostAdapter",
+    "fairlearn-mitigator": "pytest_fairgate.models.adapters.fairlearn_mitigators:MitigatorAdapter",
+    "fairlearn-remover": (
+        "pytest_fairgate.models.adapters.fairlearn_mitigators:CorrelationRemoverAdapter"
+    ),
+    "fairlearn-thresholds": "pytest_fairgate.models.adapters.fairlearn_thresholds:_GroupedAdapter",
+    "fairlearn-ungrouped": "pytest_fairgate.models.adapters.fairlearn_thresholds:ThresholdAdapter",
+    "groups-beside": "pytest_fairgate.models.adapters.fairlearn_thresholds:_beside",
+    "keras": "pytest_fairgate.models.adapters.keras_model:KerasAdapter",
+    "lightning": "pytest_fairgate.models.adapters.lightning_module:LightningAdapter",
+    "text-pipeline": "pytest_fairgate.models.adapters.hugging_face:PipelineAdapter",
+    "transformers": "pytest_fairgate.models.adapters.hugging_face:TransformersAdapter",
     # What a user's own function, which is saved with its globals, may refer to
     "error": "pytest_fairgate.errors:FairgateError",
     "load-model": "pytest_fairgate.models.files.loading:load_model",

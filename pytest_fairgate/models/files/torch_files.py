@@ -1,5 +1,6 @@
 """The files that torch writes: weights, whole modules, TorchScript and exported programs."""
 
+import inspect
 import io
 import json
 import pickle
@@ -80,33 +81,47 @@ def _is_plain_program(file: Path) -> bool:
 def _is_plain_json(content: bytes) -> bool:
     verdicts = []
 
-    def inspect(entry: dict[str, Any]) -> None:
+    def judge(entry: dict[str, Any]) -> None:
         leftover = _SIZE_WORD.sub("", str(entry.get("expr_str", "")))
         verdicts.append(not entry.get("use_pickle") and not leftover)
 
-    json.loads(content, object_hook=inspect)
+    json.loads(content, object_hook=judge)
     return all(verdicts)
 
 
-def with_weights(architecture: Callable[[], Any] | None, weights: Any, file: Path) -> Any:
+def with_weights(
+    architecture: Any, weights: Mapping[str, Any], file: Path, require_trust: Callable[[str], None]
+) -> Any:
     """A module built by `architecture`, with every one of its weights from `weights`."""
-    if architecture is None:
-        raise FairgateError(
-            f"{file} holds only weights. Name the class or function that builds the module, as in "
-            'architecture = "myproject.models:Net".'
-        )
-    if not isinstance(weights, Mapping):
-        raise FairgateError(f"{file} holds a whole model, so leave architecture out.")
-    for key in _CHECKPOINT_KEYS:
-        if isinstance(weights.get(key), Mapping):
-            weights = weights[key]
     try:
         with torch.random.fork_rng(devices=[]):
+            if "pytorch-lightning_version" in weights and _is_lightning_class(architecture):
+                return _from_lightning(architecture, weights, file, require_trust)
             module = architecture if isinstance(architecture, torch.nn.Module) else architecture()
+        for key in _CHECKPOINT_KEYS:
+            if isinstance(weights.get(key), Mapping):
+                weights = weights[key]
         module.load_state_dict(weights)
-    except (RuntimeError, TypeError, AttributeError) as error:
+    except (RuntimeError, TypeError, AttributeError, ValueError) as error:
         raise FairgateError(
             f"The weights in {file} cannot be put into the architecture, which must be a class or "
-            f"function that builds the same module without arguments. {error}"
+            "function that builds the same module without arguments, or a Lightning class whose "
+            f"arguments were saved. {error}"
         ) from error
     return module
+
+
+def _is_lightning_class(architecture: Any) -> bool:
+    return isinstance(architecture, type) and hasattr(architecture, "load_from_checkpoint")
+
+
+def _from_lightning(
+    kind: Any, checkpoint: Mapping[str, Any], file: Path, require_trust: Callable[[str], None]
+) -> Any:
+    """Lightning knows how the arguments were saved, and calls the class's own hooks."""
+    if "_instantiator" in checkpoint.get("hyper_parameters", {}):
+        require_trust("names a function that builds its model")
+    # The file has been opened already: as plain weights, or else because it is trusted.
+    asks = "weights_only" in inspect.signature(kind.load_from_checkpoint).parameters
+    options = {"weights_only": False} if asks else {}
+    return kind.load_from_checkpoint(file, map_location="cpu", **options)
