@@ -24,9 +24,9 @@ from pytest_fairgate.data.attributes import MAX_GROUPS, Attribute
 from pytest_fairgate.data.columns import distinct
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import subject
-from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.facts import Facts
 from pytest_fairgate.metrics.evaluation import Evaluation
-from pytest_fairgate.metrics.facts import Facts
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.progress import Progress
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.counts import Cells
-from pytest_fairgate.metrics.facts import Facts
-from pytest_fairgate.metrics.flips import flipped
-from pytest_fairgate.metrics.formulas import unfairness
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.facts import Facts
+from pytest_fairgate.metrics.counting.flips import flipped
+from pytest_fairgate.metrics.counting.formulas import unfairness
 from pytest_fairgate.models.rule import INVALID
 
 RESAMPLES = 200

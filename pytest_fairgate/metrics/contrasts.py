@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
-    from pytest_fairgate.metrics.estimates import Ends, Estimates
+    from pytest_fairgate.metrics.counting.estimates import Ends, Estimates
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Gap(Contrast):
         return widest[..., 0]
 
     def interval(self, values: "Array", ends: "Ends") -> tuple[float, float]:
-        from pytest_fairgate.metrics.intervals import gap_interval
+        from pytest_fairgate.metrics.counting.intervals import gap_interval
 
         return gap_interval(values, ends)
 
@@ -49,7 +49,7 @@ class Ratio(Contrast):
         return estimates.lowest_over_highest()[..., 0]
 
     def interval(self, values: "Array", ends: "Ends") -> tuple[float, float]:
-        from pytest_fairgate.metrics.intervals import ratio_interval
+        from pytest_fairgate.metrics.counting.intervals import ratio_interval
 
         return ratio_interval(values, ends)
 

@@ -18,7 +18,7 @@ from pytest_fairgate.data.counterfactuals import (
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.errors import listing
-from pytest_fairgate.metrics.flips import flipped
+from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.models.checks.consistency import RANDOM
 from pytest_fairgate.models.checks.probe import differing

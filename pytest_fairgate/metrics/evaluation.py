@@ -8,15 +8,15 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics import statistics
-from pytest_fairgate.metrics.chance import Skill, skill_of
+from pytest_fairgate.metrics.counting.rates import measure_flips, measure_rate
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.explanations.score import measure_score
 from pytest_fairgate.metrics.explanations.settings import Explaining
+from pytest_fairgate.metrics.guards.chance import Skill, skill_of
+from pytest_fairgate.metrics.guards.near_constant import why_constant
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
-from pytest_fairgate.metrics.near_constant import why_constant
-from pytest_fairgate.metrics.rates import measure_flips, measure_rate
 from pytest_fairgate.models.classifier import Classifier
 
 _Measurer = Callable[[Evidence, Metric, Sequence[Attribute]], Measure]

@@ -6,10 +6,10 @@ from functools import cached_property
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.metrics.counterfactuals import Counterfactuals
-from pytest_fairgate.metrics.counts import Cells, make_cells
+from pytest_fairgate.metrics.counting.counts import Cells, make_cells
+from pytest_fairgate.metrics.counting.facts import Facts
 from pytest_fairgate.metrics.explanations.quality import Explanations, explain
 from pytest_fairgate.metrics.explanations.settings import Explaining
-from pytest_fairgate.metrics.facts import Facts
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.models.classifier import Classifier

@@ -11,9 +11,9 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.metrics.breakdown import Breakdown, as_table
 from pytest_fairgate.metrics.catalog import subject
 from pytest_fairgate.metrics.comparison import as_float, as_typed, holds, require_within
+from pytest_fairgate.metrics.counting.breakdown import Breakdown, as_table
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.observers import announce
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
-    from pytest_fairgate.metrics.facts import Facts
+    from pytest_fairgate.metrics.counting.facts import Facts
 
 
 @dataclass(frozen=True)

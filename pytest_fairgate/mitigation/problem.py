@@ -17,11 +17,11 @@ from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.data.sampling import by_weight
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.counts import make_cells
+from pytest_fairgate.metrics.counting.counts import make_cells
+from pytest_fairgate.metrics.counting.facts import Facts
+from pytest_fairgate.metrics.counting.flips import flipped
+from pytest_fairgate.metrics.counting.formulas import unfairness
 from pytest_fairgate.metrics.explanations.settings import Explaining
-from pytest_fairgate.metrics.facts import Facts
-from pytest_fairgate.metrics.flips import flipped
-from pytest_fairgate.metrics.formulas import unfairness
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.mitigation.tuning import is_near_constant

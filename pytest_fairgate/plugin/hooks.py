@@ -75,7 +75,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not startup.may_have_gates(file_path):
         return None
-    from pytest_fairgate.plugin.discovery import OtherProject
+    from pytest_fairgate.plugin.collecting.discovery import OtherProject
 
     own = file_path.resolve() == _run(parent.config).configured.path
     return None if own else OtherProject.from_parent(parent, path=file_path)
@@ -123,7 +123,7 @@ def pytest_exception_interact(node: Any, call: pytest.CallInfo[Any], report: Any
 
 def _hide_rows(node: Any, call: pytest.CallInfo[Any], report: Any) -> None:
     if call.excinfo and (_RUN in node.config.stash or "pytest_fairgate.audit" in sys.modules):
-        from pytest_fairgate.plugin.tracebacks import hide_rows
+        from pytest_fairgate.plugin.judging.tracebacks import hide_rows
 
         hide_rows(node, call.excinfo.value, report)
 

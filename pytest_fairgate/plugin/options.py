@@ -8,7 +8,7 @@ import pytest
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import DEFAULT_NAME
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.plugin.completeness import narrowed_by_arguments
+from pytest_fairgate.plugin.finishing.completeness import narrowed_by_arguments
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,19 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import AuditConfig
 from pytest_fairgate.gate.verdicts import Gatekeeper
-from pytest_fairgate.plugin.collection import Collection
-from pytest_fairgate.plugin.completeness import Completeness
-from pytest_fairgate.plugin.discovery import discover, unreached_audits
-from pytest_fairgate.plugin.explaining import Explainer
-from pytest_fairgate.plugin.findings import EARLY, Ledger
-from pytest_fairgate.plugin.gathering import Gathering
-from pytest_fairgate.plugin.judge import Judge
-from pytest_fairgate.plugin.marker import read_marker
+from pytest_fairgate.plugin.collecting.collection import Collection
+from pytest_fairgate.plugin.collecting.discovery import discover, unreached_audits
+from pytest_fairgate.plugin.collecting.marker import read_marker
+from pytest_fairgate.plugin.finishing.completeness import Completeness
+from pytest_fairgate.plugin.finishing.gathering import Gathering
+from pytest_fairgate.plugin.finishing.results import Results
+from pytest_fairgate.plugin.judging.explaining import Explainer
+from pytest_fairgate.plugin.judging.findings import EARLY, Ledger
+from pytest_fairgate.plugin.judging.judge import Judge
+from pytest_fairgate.plugin.loading.overrides import Overrides
+from pytest_fairgate.plugin.loading.supply import Supply
+from pytest_fairgate.plugin.loading.tampering import Tampering
 from pytest_fairgate.plugin.options import read_options
-from pytest_fairgate.plugin.overrides import Overrides
-from pytest_fairgate.plugin.results import Results
-from pytest_fairgate.plugin.supply import Supply
-from pytest_fairgate.plugin.tampering import Tampering
 from pytest_fairgate.progress import written_by
 
 

@@ -13,7 +13,7 @@ import pytest
 from pytest_fairgate import FairgateError
 from pytest_fairgate.data import tables
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.formulas import evaluate, unfairness
+from pytest_fairgate.metrics.counting.formulas import evaluate, unfairness
 from pytest_fairgate.metrics.observers import observers
 from tests.helpers import audit_of, recorded, with_rates
 

@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from pytest_fairgate import Audit
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.chance import skill_of
+from pytest_fairgate.metrics.guards.chance import skill_of
 from tests.helpers import recorded
 
 G = "ab" * 1000

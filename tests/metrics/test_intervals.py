@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from pytest_fairgate.metrics.contrasts import GAP, RATIO, WORST_GROUP
-from pytest_fairgate.metrics.intervals import rate_ends, rate_interval
+from pytest_fairgate.metrics.counting.intervals import rate_ends, rate_interval
 from tests.helpers import recorded, with_rates
 
 SIZES = [[30], [100], [1000], [10, 1000], [200, 20, 2000]]

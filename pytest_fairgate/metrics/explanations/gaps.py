@@ -7,15 +7,15 @@ import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.breakdown import Breakdown, break_down
-from pytest_fairgate.metrics.counts import Cells
-from pytest_fairgate.metrics.estimates import Estimates
+from pytest_fairgate.metrics.counting.breakdown import Breakdown, break_down
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.estimates import Estimates
+from pytest_fairgate.metrics.counting.intervals import rate_ends, rate_interval
+from pytest_fairgate.metrics.counting.rates import why_unmeasurable
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.quality import Explanations, why_unexplainable
-from pytest_fairgate.metrics.intervals import rate_ends, rate_interval
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
-from pytest_fairgate.metrics.rates import why_unmeasurable
 
 _LEVELS = 256  # of quality, at which the uncertainty of a group's mean is added up
 

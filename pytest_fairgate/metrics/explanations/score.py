@@ -10,13 +10,13 @@ import numpy as np
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.intervals import rate_interval
+from pytest_fairgate.metrics.counting.rates import measure_rate
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
-from pytest_fairgate.metrics.intervals import rate_interval
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
-from pytest_fairgate.metrics.rates import measure_rate
 
 _MEASURED_PARTS = {
     "accuracy": measure_rate,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.estimates import quotient
+from pytest_fairgate.metrics.counting.estimates import quotient
 from pytest_fairgate.metrics.statistics import FAVORED
 from pytest_fairgate.mitigation.deciders.cuts import ALWAYS, NEVER, UNCHANGED, Lottery, best_cuts
 from pytest_fairgate.mitigation.deciders.scoring import Scorer

@@ -11,9 +11,9 @@ from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import data_digest
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.counting.rates import measure_rates
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.metrics.rates import measure_rates
 from pytest_fairgate.report.record import (
     AuditRecord,
     BreakdownRecord,

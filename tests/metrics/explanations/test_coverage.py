@@ -7,7 +7,7 @@ import pytest
 
 from pytest_fairgate.data.groups import Grouping
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.counts import make_cells
+from pytest_fairgate.metrics.counting.counts import make_cells
 from pytest_fairgate.metrics.explanations.gaps import Ranking
 from pytest_fairgate.metrics.explanations.quality import Explanations
 from tests.metrics.explanations.cases import mixed_model, mixed_rows, probability_audit

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.statistics import Statistic
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.metrics.counts import Cells
+from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 

@@ -4,8 +4,8 @@ import pytest
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.plugin.findings import EARLY, Payload
-from pytest_fairgate.plugin.items import gate_ids
+from pytest_fairgate.plugin.collecting.items import gate_ids
+from pytest_fairgate.plugin.judging.findings import EARLY, Payload
 from pytest_fairgate.report.record import Outcome, add_findings, no_findings, waiver_record
 
 

@@ -9,8 +9,8 @@ import pytest
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.config import AuditConfig, Config
 from pytest_fairgate.models.files.references import is_reference
-from pytest_fairgate.plugin.items import GateItem
-from pytest_fairgate.plugin.overrides import FIXTURE_OF, is_default
+from pytest_fairgate.plugin.collecting.items import GateItem
+from pytest_fairgate.plugin.loading.overrides import FIXTURE_OF, is_default
 
 _FILE_KEYS = ("model", "data", "transform")
 

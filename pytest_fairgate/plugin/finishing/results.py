@@ -13,10 +13,10 @@ import pytest
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.plugin.baseline_update import keep_baseline
-from pytest_fairgate.plugin.completeness import Completeness
-from pytest_fairgate.plugin.findings import EARLY, PAYLOAD, Payload
-from pytest_fairgate.plugin.gathering import Gathering
+from pytest_fairgate.plugin.finishing.baseline_update import keep_baseline
+from pytest_fairgate.plugin.finishing.completeness import Completeness
+from pytest_fairgate.plugin.finishing.gathering import Gathering
+from pytest_fairgate.plugin.judging.findings import EARLY, PAYLOAD, Payload
 from pytest_fairgate.plugin.options import Options
 from pytest_fairgate.plugin.startup import runs_tests
 from pytest_fairgate.report.record import Findings, Outcome, Provenance

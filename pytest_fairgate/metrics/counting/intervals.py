@@ -13,7 +13,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.estimates import Ends
+from pytest_fairgate.metrics.counting.estimates import Ends
 
 # Counts are discrete, so the coverage of a score interval dips below its level at some sizes.
 _WIDENING = 1.03

@@ -13,12 +13,12 @@ from pytest_fairgate.gate.limits import Check, plan_checks
 from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.metrics.comparison import is_gate
 from pytest_fairgate.plugin import internals
-from pytest_fairgate.plugin.findings import Ledger
-from pytest_fairgate.plugin.items import GateItem
-from pytest_fairgate.plugin.marker import read_marker
-from pytest_fairgate.plugin.naming import audits_of, name_of
-from pytest_fairgate.plugin.supply import Supply
-from pytest_fairgate.plugin.tracebacks import OUR_ERROR
+from pytest_fairgate.plugin.collecting.items import GateItem
+from pytest_fairgate.plugin.collecting.marker import read_marker
+from pytest_fairgate.plugin.judging.findings import Ledger
+from pytest_fairgate.plugin.judging.naming import audits_of, name_of
+from pytest_fairgate.plugin.judging.tracebacks import OUR_ERROR
+from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.report.record import CheckRecord
 from pytest_fairgate.report.text.message import failure_message
 

@@ -10,15 +10,15 @@ import pytest
 from pytest_fairgate.errors import FairgateError, GateFailure
 from pytest_fairgate.gate.failures import described
 from pytest_fairgate.plugin import internals
-from pytest_fairgate.plugin.naming import audits_of
-from pytest_fairgate.plugin.overrides import FIXTURES
+from pytest_fairgate.plugin.judging.naming import audits_of
+from pytest_fairgate.plugin.loading.overrides import FIXTURES
 from pytest_fairgate.privacy import rows_may_be_shown
 
 # In the stash of a test: an error of judging it, whose traceback holds nothing of the test's.
 OUR_ERROR = pytest.StashKey[BaseException]()
 
-_LIBRARY = str(Path(__file__).parents[1])
-_PLUGIN = str(Path(__file__).parent)
+_LIBRARY = str(Path(__file__).parents[2])
+_PLUGIN = str(Path(__file__).parents[1])
 _OPERANDS = re.compile(r"(E )?\s*\+\s+(where|and) ")
 
 

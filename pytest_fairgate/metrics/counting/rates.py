@@ -10,12 +10,12 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.groups import LeftOut, group_text
 from pytest_fairgate.errors import listing
-from pytest_fairgate.metrics.breakdown import break_down
-from pytest_fairgate.metrics.counts import Cells
-from pytest_fairgate.metrics.estimates import quotient
+from pytest_fairgate.metrics.counting.breakdown import break_down
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.estimates import quotient
+from pytest_fairgate.metrics.counting.formulas import evaluate
+from pytest_fairgate.metrics.counting.intervals import rate_ends
 from pytest_fairgate.metrics.evidence import Evidence
-from pytest_fairgate.metrics.formulas import evaluate
-from pytest_fairgate.metrics.intervals import rate_ends
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.statistics import Rate

@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.groups import Grouping
-from pytest_fairgate.metrics.facts import Facts
+from pytest_fairgate.metrics.counting.facts import Facts
 from pytest_fairgate.metrics.metric import Metric
 
 _DIGITS = 15  # what a float keeps of a decimal

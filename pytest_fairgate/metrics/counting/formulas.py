@@ -1,7 +1,7 @@
 """A metric of rates as a function of sums, however and wherever those were added up."""
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.estimates import Estimates
+from pytest_fairgate.metrics.counting.estimates import Estimates
 from pytest_fairgate.metrics.metric import Metric
 
 

@@ -14,8 +14,8 @@ from pytest_fairgate.gate.limits import Check
 from pytest_fairgate.gate.trials import judge_trial
 from pytest_fairgate.gate.verdicts import Verdict
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.plugin.supply import Supply
 from pytest_fairgate.report.record import CheckRecord, Findings, TrialRecord
 
 

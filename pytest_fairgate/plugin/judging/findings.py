@@ -10,9 +10,9 @@ import pytest
 from pytest_fairgate.gate.baseline import Entry, entry_for
 from pytest_fairgate.gate.limits import Check
 from pytest_fairgate.gate.verdicts import Verdict
-from pytest_fairgate.plugin.explaining import Case, Explainer
+from pytest_fairgate.plugin.judging.explaining import Case, Explainer
+from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.plugin.supply import Supply
 from pytest_fairgate.report.record import CheckRecord, Findings, Source, no_findings
 from pytest_fairgate.report.text.wording import STATUS_WORDS, caveats, headline, plain
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.plugin.items import GateFile, GateItem, gate_ids
+from pytest_fairgate.plugin.collecting.items import GateFile, GateItem, gate_ids
+from pytest_fairgate.plugin.loading.overrides import FIXTURE_OF, Overrides
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.plugin.overrides import FIXTURE_OF, Overrides
 
 
 class Collection:

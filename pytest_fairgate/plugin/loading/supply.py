@@ -16,10 +16,10 @@ import pytest
 from pytest_fairgate.gate.config import AuditConfig, Config
 from pytest_fairgate.gate.project import Project
 from pytest_fairgate.plugin import internals
-from pytest_fairgate.plugin.items import GateItem
-from pytest_fairgate.plugin.overrides import FIXTURE_OF, FIXTURES, Overrides
-from pytest_fairgate.plugin.private_modules import PrivateModules
-from pytest_fairgate.plugin.tampering import Tampering, digest_of
+from pytest_fairgate.plugin.collecting.items import GateItem
+from pytest_fairgate.plugin.loading.overrides import FIXTURE_OF, FIXTURES, Overrides
+from pytest_fairgate.plugin.loading.private_modules import PrivateModules
+from pytest_fairgate.plugin.loading.tampering import Tampering, digest_of
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit

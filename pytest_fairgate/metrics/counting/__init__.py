@@ -1,0 +1,1 @@
+"""From rows and decisions to counts, values and intervals."""

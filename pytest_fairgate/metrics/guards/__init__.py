@@ -1,0 +1,1 @@
+"""The signs that a check could not have failed."""

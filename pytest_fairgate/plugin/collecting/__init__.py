@@ -1,0 +1,1 @@
+"""Finding a run's configuration, and turning its limits and markers into gates."""

@@ -1,0 +1,1 @@
+"""Gathering all verdicts, and what a run leaves behind."""

@@ -1,0 +1,1 @@
+"""Reaching and explaining each test's verdicts, in the process that runs it."""

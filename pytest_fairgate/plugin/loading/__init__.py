@@ -1,0 +1,1 @@
+"""Giving gates and fixtures the configured model and data."""
