@@ -1,10 +1,12 @@
 """Which of a table's columns a model is given, and the `Classifier` that an audit describes."""
 
+from dataclasses import replace
 from typing import Any
 
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.adapters.base import Wiring
 from pytest_fairgate.models.adapters.function import RecordedAdapter
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
@@ -32,11 +34,14 @@ def classifier_for(model: Any, dataset: Dataset, settings: Settings) -> Classifi
     dataset.require_columns(names)
     if not names or len(set(names)) < len(names):
         raise FairgateError(f"features must name each of the model's columns once, not {names!r}.")
+    task = _task(settings, settings.output)
+    usual = Wiring(adapter, names, [] if transform is None else [transform], task.classes)
+    wiring = adapter.wired(usual, dataset, settings.favorable)
     return Classifier(
-        adapter,
-        names,
-        _task(settings, settings.output),
-        [] if transform is None else [transform],
+        wiring.adapter,
+        wiring.features,
+        replace(task, classes=wiring.classes),
+        wiring.transforms,
         guessed=features is None and stated is None,
     )
 

@@ -343,6 +343,22 @@ def transformers_pipeline(rows, bias):
     return Fitted(model, lambda rows: call(model)(as_text(rows)), options, call)
 
 
+@kind
+def threshold_optimizer(rows, bias):
+    from fairlearn.postprocessing import ThresholdOptimizer
+
+    model = ThresholdOptimizer(estimator=pipeline(), constraints="true_positive_rate_parity")
+    model.fit(rows[FEATURES], rows.y, sensitive_features=rows.sex)
+
+    def chances(rows):
+        return model._pmf_predict(rows[FEATURES], sensitive_features=rows.sex)[:, 1]
+
+    def call(one):
+        return lambda rows: one.predict(rows, sensitive_features=rows["sex"])
+
+    return Fitted(model, chances, call=call, draws=True)
+
+
 def reduction(name, rows, **settings):
     from fairlearn import reductions
 

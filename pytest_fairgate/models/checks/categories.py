@@ -106,7 +106,9 @@ class CategoryCheck:
     def _twins(self, feature: str, known: list[Any]) -> dict[Any, Any]:
         exact, alike = set(known), defaultdict(set)
         for value in exact:
-            alike[plain_spelling(value)].add(value)
+            # A column of codes with a gap in it becomes "1.0" when it is turned into text.
+            for spelt in {plain_spelling(value), plain_spelling(value).removesuffix(".0")}:
+                alike[spelt].add(value)
         tidyings = self._dataset.table.tidyings
         missing = [one for one in tidyings if (one.column, one.kind) == (feature, "missing")]
         twins = {}

@@ -67,7 +67,7 @@ class Watch:
             if ended:  # a thread that started during the block has outlived it
                 sys.setprofile(None)
             elif event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
-                names = code.co_varnames[: code.co_argcount]
+                names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
                 calls.append((code.co_name, [frame.f_locals.get(name) for name in names]))
 
         try:

@@ -64,7 +64,7 @@ class PrivateModules:
             spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
             places = [*(getattr(spec, "submodule_search_locations", None) or ())]
             places += [spec.origin] if spec and spec.has_location and not places else []
-            self._is_own[package] = any(map(self._is_source, places))
+            self._is_own[package] = any(self._is_source(str(place)) for place in places)
         return self._is_own[package]
 
     def _is_source(self, place: str) -> bool:

@@ -26,7 +26,7 @@ def test_the_hashes_in_a_model_are_those_of_its_categories():
 
 
 @ENCODINGS
-@pytest.mark.parametrize("as_trained", [int, str])
+@pytest.mark.parametrize("as_trained", [int, str, lambda code: f"{code}.0"])
 def test_codes_that_a_file_has_made_floats_are_known(one_hot, as_trained, tmp_path):
     codes = ROWS.assign(sex=(ROWS.sex == "Male") + 1)
     training = codes.assign(sex=codes.sex.map(as_trained))

@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pytest
 
+from pytest_fairgate import FairgateError
 from tests.hiring import applicants, assert_refused, assert_true_spd, audit
 from tests.models.kinds import as_text, fitted, text_model, text_pipeline
 
@@ -48,3 +49,19 @@ def test_an_edited_weight_is_measured_afresh():
     assert made.spd().value > 0.4
     pipeline.model.classifier.bias.data[1] = 99
     assert made.spd().reason
+
+
+@pytest.mark.parametrize("name", ["transformers", "transformers_pipeline"])
+def test_outputs_are_called_by_their_names_their_numbers_or_the_audits_own(name):
+    one = fitted(name)
+    for classes, options in [
+        (["REJECT", "HIRE"], {}),
+        ([0, 1], {}),
+        (["no", "yes"], {"classes": ["no", "yes"]}),
+    ]:
+        rows = ROWS.assign(y=np.array(classes)[ROWS.y])
+        made = audit(one.model, rows, favorable=classes[1], **one.options, **options)
+        assert_true_spd(made, hired(), ROWS.sex)
+        assert made.predict(rows).tolist() == np.array(classes)[hired()].tolist()
+    with pytest.raises(FairgateError, match="id2label has 'REJECT', 'HIRE'"):
+        audit(one.model, ROWS, favorable="HIRE", classes=["HIRE", "REJECT"], **one.options)
