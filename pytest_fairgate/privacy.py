@@ -44,7 +44,8 @@ def rows_may_be_shown() -> bool:
 
 def is_library_file(file: str | os.PathLike[str]) -> bool:
     """Whether `file` belongs to Python, an installed package or this one."""
-    return os.fspath(file).startswith(_NOT_THE_USERS)
+    name = os.fspath(file)
+    return name.startswith(_NOT_THE_USERS) or "site-packages" in name or "dist-packages" in name
 
 
 def hiding_rows(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -229,7 +229,6 @@ def test_a_fair_model_passes_and_is_asked_about_few_more_rows_than_it_has(name, 
     assert cds.value < 0.05 or only_draws("cds", cds.reason, model)
 
 
-@pytest.mark.xfail(strict=True, reason="only a column that is wholly ignored is tried respelt")
 def test_one_group_that_a_text_model_does_not_know_is_no_pass():
     """The tokenizer knows "male" and "female", and makes an unknown word of "Man"."""
     model, rows = fitted("transformers"), ROWS.replace({"sex": {"Male": "Man"}})

@@ -107,6 +107,11 @@ class Adapter(Reader):
         return listed(self.original, "classes_")
 
     @property
+    def reads_text(self) -> bool:
+        """Whether it takes any words, and passes over those that its vocabulary lacks."""
+        return False
+
+    @property
     def preprocessing(self) -> Sequence[Any]:
         """The steps of a pipeline that come before its estimator."""
         return ()

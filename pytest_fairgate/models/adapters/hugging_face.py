@@ -26,6 +26,10 @@ class TransformersAdapter(TorchAdapter):
     def recognises(cls, value: Any) -> bool:
         return is_instance(value, "transformers.modeling_utils", "PreTrainedModel")
 
+    @property
+    def reads_text(self) -> bool:
+        return True
+
     def wired(self, usual: Wiring, dataset: Dataset, favorable: Sequence[Any]) -> Wiring:
         return _with_label_names(usual, self.original.config, favorable)
 
@@ -49,6 +53,10 @@ class PipelineAdapter(Adapter):
     @cached_property
     def scores(self) -> Runner:
         return _PipelineRunner(self.original)
+
+    @property
+    def reads_text(self) -> bool:
+        return True
 
     def wired(self, usual: Wiring, dataset: Dataset, favorable: Sequence[Any]) -> Wiring:
         return _with_label_names(usual, self.original.model.config, favorable)

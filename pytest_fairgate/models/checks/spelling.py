@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, with_values
+from pytest_fairgate.data.columns import Array, Column, with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.tables.tidying import Tidying
@@ -119,43 +119,50 @@ def _steps(
 
 
 def require_known_spelling(probe: Probe, dataset: Dataset, stated: Collection[str]) -> None:
-    """Raise if the model ignores a protected column, yet would heed it in another spelling."""
-    text = probe.rows.select_dtypes(["object", "string", "category"]).columns
-    names = [name for name in dataset.attributes if name in text and name not in stated]
+    """Raise if the model ignores a protected value, yet would heed it in another spelling."""
+    names = [
+        name
+        for name in dataset.attributes
+        if name in probe.rows and name not in stated and _holds_words(probe.rows[name])
+    ]
     for name in names:
-        if pd.api.types.is_string_dtype(probe.rows[name].dropna().astype(object)) and probe.ignores(
-            name
-        ):
+        # Other models are sent unusual values only once there is a reason to.
+        if probe.classifier.model.reads_text or probe.ignores(name):
             _try_other_spellings(probe, name, _ROWS_FOR_OTHER_SPELLINGS // len(names))
 
 
+def _holds_words(column: Column) -> bool:
+    return column.notna().any() and all(isinstance(value, str) for value in column.dropna())
+
+
 def _try_other_spellings(probe: Probe, name: str, budget: int) -> None:
-    assert probe.outputs is not None
+    def moved_by(values: list[Any]) -> Array | None:
+        outputs = try_on(probe.classifier, with_values(probe.rows, {name: pd.Series(values)}))
+        return (
+            None if outputs is None or probe.outputs is None else differing(probe.outputs, outputs)
+        )
+
     column = probe.rows[name].astype(object)
-    choices = column.map(_other_spellings, na_action="ignore")
+    choices = [_other_spellings(one) if isinstance(one, str) else [one] for one in column]
+    unknown = None  # whether each row's own value is no more to the model than nonsense is
     for turn in range(max(1, budget // len(column))):
         # Neighbouring rows try different spellings, so that a few batches try them all.
-        tried = pd.Series(
-            [
-                options[(at + turn) % len(options)] if isinstance(options, list) else options
-                for at, options in enumerate(choices)
-            ]
-        )
-        outputs = try_on(probe.classifier, with_values(probe.rows, {name: tried}))
-        if outputs is None:
+        tried = [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
+        moved = moved_by(tried)
+        if moved is not None and moved.any() and unknown is None:
+            by_nonsense = moved_by([_NONSENSE] * len(column))
+            unknown = ~column.isin(
+                column if by_nonsense is None else column[by_nonsense]
+            ).to_numpy()
+        if moved is None or (unknown is not None and not unknown.any()):
             return
-        if not (moved := differing(probe.outputs, outputs)).any():
-            continue
-        nonsense = pd.Series([_NONSENSE] * len(column))
-        unknown = try_on(probe.classifier, with_values(probe.rows, {name: nonsense}))
-        if unknown is None or differing(probe.outputs, unknown).any():
-            return  # it knows these values, and treats them alike
-        at = int(moved.argmax())
-        raise FairgateError(
-            f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
-            f"value, but it knows {tried.iloc[at]!r}. So it could look fairer than it is. Spell "
-            "the column as in training."
-        )
+        if unknown is not None and (moved & unknown).any():
+            at = int((moved & unknown).argmax())
+            raise FairgateError(
+                f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
+                f"value, but it knows {tried[at]!r}. So it could look fairer than it is. Spell the "
+                "column as in training."
+            )
 
 
 def _other_spellings(value: str) -> list[str]:
