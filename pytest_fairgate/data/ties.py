@@ -64,7 +64,11 @@ def _is_named_copy(attribute: Attribute, dataset: Dataset, feature: str) -> bool
 def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
     """For an attribute that is one dummy of a block: the columns that are never 1 when it is."""
     own = list(attribute.targets.columns)
-    if len(own) > 1 or not features or not attribute.targets.isin([0, 1]).to_numpy().all():
+    if (
+        len(own) > 1
+        or not features
+        or not attribute.targets.astype(object).isin([0, 1]).to_numpy().all()
+    ):
         return []
     rows = next(dataset.table.chunks([*dict.fromkeys([*own, *features])]))[1]
     rows = rows.select_dtypes(["number", "bool"])

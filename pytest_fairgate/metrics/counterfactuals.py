@@ -105,7 +105,10 @@ class Counterfactuals:
             return None
         switched = self.switched(attributes)
         if not any(self._reaches(self._classifier.encode, same_inputs, one) for one in switched):
-            return f"changing {names} never changes the model's input. {_CURE}"
+            return (
+                f"changing {names} never changes the model's input. {_CURE}. If the model is not "
+                "meant to read it, leave it out of max_cds and gate a group metric"
+            )
         if self._classifier.guessed and not any(
             self._reaches(self._scores, _same_outputs, one) for one in switched
         ):

@@ -37,6 +37,11 @@ class Decider(ABC):
         return []
 
     @property
+    def known_groups(self) -> dict[str, list[Any]]:
+        """The values of each of those that it was fitted on. It leaves other rows as they are."""
+        return {}
+
+    @property
     def network(self) -> Callable[[], Network] | None:
         """As `Adapter.network`, from raw rows."""
         return None
@@ -64,6 +69,11 @@ class Retrained(Decider):
     @property
     def needs_protected(self) -> list[str]:
         return list(self.looks_at)
+
+    @property
+    def known_groups(self) -> dict[str, list[Any]]:
+        found = (getattr(step, "known_groups", {}) for step in self.classifier.transforms)
+        return next(filter(None, found), {})
 
     @property
     def network(self) -> Callable[[], Network] | None:

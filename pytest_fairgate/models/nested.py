@@ -47,7 +47,9 @@ def take_rows(inputs: Any, which: slice, rows: int) -> Any:
 
     def take(leaf: Any) -> Any:
         length = (len(leaf),) if isinstance(leaf, list) else getattr(leaf, "shape", ())[:1]
-        if tuple(length) != (rows,):
+        if tuple(length) != (rows,) or (
+            not hasattr(leaf, "__getitem__") and not hasattr(leaf, "tocsr")
+        ):
             return leaf
         if hasattr(leaf, "tocsr"):
             return leaf.tocsr()[which]

@@ -1,6 +1,7 @@
 """Every post-processing method ends as this: for each group, a cut or a lottery over a few."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,10 @@ class GroupCuts(Decider):
     @property
     def needs_protected(self) -> list[str]:
         return self._membership.names
+
+    @property
+    def known_groups(self) -> dict[str, list[Any]]:
+        return self._membership.known_groups
 
     def decide(self, rows: pd.DataFrame) -> Array:
         return self._scorer.decide(self._scorer(rows), self._cuts(rows))

@@ -34,6 +34,12 @@ class Membership:
             for group, key in enumerate(keys)
         }
 
+    @property
+    def known_groups(self) -> dict[str, list[Hashable]]:
+        """For each attribute whose groups are its values, those of the training rows."""
+        pairs = zip(self._protected, self._groups, strict=True)
+        return {one.name: groups for one, groups in pairs if not (one.cuts or one.one_hot)}
+
     def __call__(self, rows: pd.DataFrame) -> Array:
         codes = [_codes(*pair, rows) for pair in zip(self._protected, self._groups, strict=True)]
         found, keys = pd.MultiIndex.from_arrays(codes).factorize()

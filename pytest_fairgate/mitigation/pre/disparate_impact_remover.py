@@ -56,6 +56,10 @@ class Repair:
         }
         self.features = list(dict.fromkeys([*self._given, *(hidden if self.maps else [])]))
 
+    @property
+    def known_groups(self) -> dict[str, list[Any]]:
+        return self._membership.known_groups if self.maps else {}
+
     def __call__(self, rows: pd.DataFrame) -> pd.DataFrame:
         return self.applied(rows)[self._given]
 

@@ -39,6 +39,8 @@ class Reader:
 
     # The methods through which it takes its input.
     calls: ClassVar[tuple[str, ...]] = ("predict", "predict_proba", "decision_function")
+    # The constructors of any containers in which it takes a table, and which do not show it.
+    carriers: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, original: Any) -> None:
         self.original = original

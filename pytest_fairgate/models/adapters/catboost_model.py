@@ -26,6 +26,8 @@ _NOT_FOR_REFITS = (
 
 
 class CatBoostAdapter(Adapter):
+    carriers = ("Pool.__init__",)
+
     @classmethod
     def recognises(cls, value: Any) -> bool:
         return is_instance(value, "catboost", "CatBoost") and bool(value.is_fitted())

@@ -47,4 +47,8 @@ class RecordsReader(Reader):
             column, is_word, value = str(entry).partition(self.original.separator)
             if is_word and column in given and given[column].map(pd.api.types.is_scalar).all():
                 known.setdefault(column, []).append(value)
-        return TrainedOn(categories={name: Categories(words) for name, words in known.items()})
+        keys = (
+            str(entry).partition(self.original.separator)[0] for entry in self.original.vocabulary_
+        )
+        categories = {name: Categories(words) for name, words in known.items()}
+        return TrainedOn(list(dict.fromkeys(keys)), categories=categories)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from pytest_fairgate.models.adapters.base import Adapter, Network
+import pandas as pd
+
+from pytest_fairgate.models.adapters.base import Adapter, Categories, Network, TrainedOn
 from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.models.runner import Runner
 
@@ -28,6 +30,13 @@ class MitigatedAdapter(Adapter):
     def network(self) -> Callable[[], Network] | None:
         build: Callable[[], Network] | None = self.original.decider.network
         return build
+
+    def trained_on(self, given: pd.DataFrame) -> TrainedOn:
+        groups = self.original.decider.known_groups.items()
+        known = {
+            name: Categories(values, only_common=True) for name, values in groups if name in given
+        }
+        return TrainedOn(self.feature_names, categories=known)
 
     @property
     def needs_protected(self) -> list[str]:

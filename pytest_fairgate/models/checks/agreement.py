@@ -13,8 +13,9 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
+from pytest_fairgate.models.checks.other_codes import require_known_codes
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
-from pytest_fairgate.models.checks.spelling import require_known_spelling, tidying_undone
+from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Typed
@@ -50,7 +51,7 @@ class Agreement:
             require_nothing_erased(
                 probe, [one.name for one in dataset.protected if one.cuts is None]
             )
-            require_known_spelling(probe, dataset, stated)
+            require_known_codes(probe, dataset, stated)
         self.notes += guessed_order(probe)
         self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows
 

@@ -61,7 +61,9 @@ class CategoryCheck:
         for feature, column, key, stated in _statements(probe):
             if stated.known is None:
                 continue
-            if feature is None:
+            if feature is None or _is_converted(
+                column, probe.respelt(probe.rows[[feature]])[feature]
+            ):
                 self._derived[key] = self._name_of(column, probe), stated, Counter()
             else:
                 self._judge(feature, self._as_given(probe, feature), stated)
@@ -136,7 +138,7 @@ class CategoryCheck:
             self._notes += [] if note in self._notes else [note]
             return
         named = [value for value in unseen if protected or unseen[value] >= FEWEST_ROWS_TO_NAME]
-        knows = f": it knows {listing(known)}" if named and len(known) <= 30 else ""
+        knows = f": it knows {listing(known)}" if named and 0 < len(known) <= 30 else ""
         raise FairgateError(
             f"{name} holds {listing(named) or 'values'} in {counted(rows, 'row')} ({share:.1%}), "
             f"which the model was not trained on{knows}. It would be blind to them, and could "
@@ -150,6 +152,12 @@ def _statements(probe: Probe) -> Iterator[tuple[Any, Column, tuple[int, Any], Ca
         for name, stated in one.stated.categories.items():
             column = one.table[name]
             yield probe.source_of(column), column, (id(one.reader.original), name), stated
+
+
+def _is_converted(column: Column, feature: Column) -> bool:
+    """Whether `column` has the values of `feature` in another type, such as '1.0' for 1."""
+    pairs = zip(column.tolist(), feature.tolist(), feature.notna(), strict=True)
+    return any(present and given != own for given, own, present in pairs)
 
 
 def _value_counts(column: Column) -> dict[Any, int]:

@@ -19,6 +19,7 @@ from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.names import match_names
 
 _NO_VALUE = {"", "nan", "none", "na", "missing", "unknown", "other", "infrequentsklearn"}
+_OTHER_NAME = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
 _MOST_ERASED = 0.25  # of a protected column; a small group may be left blank on purpose
 
 
@@ -30,6 +31,7 @@ def require_nothing_erased(probe: Probe, protected: Collection[str]) -> None:
             table = _named(one)
             _check_missing(rows, table, protected, probe)
             _check_dummies(rows, table, protected)
+            _check_other_name(one.stated.names or [], table, protected, probe)
 
 
 def _named(one: Reading) -> pd.DataFrame:
@@ -61,6 +63,24 @@ def _check_missing(
                 "the model would be blind to it. The usual cause is a map, or a list of "
                 "categories, that knows other spellings. Spell the column as in training. If it "
                 "is hidden on purpose, leave it out of features and add it in transform."
+            )
+
+
+def _check_other_name(
+    names: list[str], table: pd.DataFrame, protected: Collection[str], probe: Probe
+) -> None:
+    """A model that knows `gender`, and is given `sex`, gets nothing or a filler for it."""
+    for name in (
+        name for name in names if _squeezed(name) in _OTHER_NAME and name not in probe.rows
+    ):
+        kin = (_squeezed(name), _OTHER_NAME[_squeezed(name)])
+        feature = next(
+            (one for one in protected if _squeezed(one) in kin and one in probe.rows), None
+        )
+        if feature and (name not in table or table[name].nunique() < 2) and probe.ignores(feature):
+            raise FairgateError(
+                f"The model was trained on {name!r}, and the rows call it {feature!r}, so it would "
+                "be blind to that column. Give it the name that it had in training."
             )
 
 

@@ -1,5 +1,6 @@
 """Trying a model on a few rows, before it is trusted with them all."""
 
+import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -119,18 +120,39 @@ class Probe:
         """Whether giving each row another of the feature's values moves no output."""
         if feature not in self._ignored:
             codes, values = distinct(self.rows[feature])
-            others = values.iloc[(codes + 1) % len(values)] if len(values) > 1 else None
+            others = (
+                values.iloc[(codes + (len(values) + 1) // 2) % len(values)]
+                if len(values) > 1
+                else None
+            )
             self._ignored[feature] = others is not None and self.same_for({feature: others})
         return self._ignored[feature]
 
     def same_for(self, columns: Mapping[Any, Column]) -> bool:
         """Whether the outputs stay as they are with these columns in place of the rows' own."""
-        moved = try_on(self.classifier, with_values(self.rows, columns))
+        moved = self.outputs_with(columns)
         return (
             moved is not None
             and self.outputs is not None
             and not differing(self.outputs, moved).any()
         )
+
+    def outputs_with(self, columns: Mapping[Any, Column], rows: int | None = None) -> Array | None:
+        """As `try_on`, with these columns in place of those of the first `rows` rows."""
+        return try_on(self.classifier, with_values(self.rows.iloc[:rows], columns))
+
+    def first(self, rows: int) -> "Probe":
+        """The same probe, for trying other values on fewer rows. Its readings stay whole."""
+        fewer = copy.copy(self)
+        fewer._sources, fewer.rows = self._sources, self.rows.iloc[:rows]
+        fewer.outputs = None if self.outputs is None else self.outputs[:rows]
+        return fewer
+
+    def reaches_a_reader(self, feature: str) -> bool:
+        """Whether something that was fitted is given the feature's values as they are."""
+        fitted = (one for one in self.readings if one.stated.names or one.stated.by_position)
+        columns = (column for one in fitted for _, column in one.table.items())
+        return any(self.source_of(column) == feature for column in columns)
 
     def source_of(self, column: Column) -> Any:
         """The feature whose values `column` holds, apart from missing ones; else None."""

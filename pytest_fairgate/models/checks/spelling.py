@@ -1,7 +1,7 @@
-"""Finding out which spelling a model knows, where it does not say.
+"""Finding out which reading of a text file a model was trained on, where it does not say.
 
-A model treats a spelling that it does not know like any nonsense. So each spelling is tried on a
-few rows, beside nonsense.
+A model treats a spelling that it does not know like any nonsense. So each reading is tried on a few
+rows, beside nonsense.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,17 +10,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, Column, with_values
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.tables.tidying import Tidying
 from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.models.checks.other_codes import NONSENSE
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing, try_on
 from pytest_fairgate.models.conforming import Arranged, Conforming, Respelt
 
-_NONSENSE = "qzxv"
-_SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
-_ROWS_FOR_OTHER_SPELLINGS = 192
 _CHANGES = {
     "padding": "trims the padding in",
     "missing": "keeps words such as NA, which pandas reads as missing, in",
@@ -109,64 +107,8 @@ def _steps(
     names = {name: name for name in features}
     for one in (*undone, *garbled):
         new = (
-            one.as_written
-            if one in undone
-            else {old: f"{_NONSENSE}{old}" for old in one.as_written}
+            one.as_written if one in undone else {old: f"{NONSENSE}{old}" for old in one.as_written}
         )
         (names if one.kind == "name" else spellings.setdefault(one.column, {})).update(new)
     renamed = list(names) != list(names.values())
     return [*([Respelt(spellings)] if spellings else []), *([Arranged(names)] if renamed else [])]
-
-
-def require_known_spelling(probe: Probe, dataset: Dataset, stated: Collection[str]) -> None:
-    """Raise if the model ignores a protected value, yet would heed it in another spelling."""
-    names = [
-        name
-        for name in dataset.attributes
-        if name in probe.rows and name not in stated and _holds_words(probe.rows[name])
-    ]
-    for name in names:
-        # Other models are sent unusual values only once there is a reason to.
-        if probe.classifier.model.reads_text or probe.ignores(name):
-            _try_other_spellings(probe, name, _ROWS_FOR_OTHER_SPELLINGS // len(names))
-
-
-def _holds_words(column: Column) -> bool:
-    return column.notna().any() and all(isinstance(value, str) for value in column.dropna())
-
-
-def _try_other_spellings(probe: Probe, name: str, budget: int) -> None:
-    def moved_by(values: list[Any]) -> Array | None:
-        outputs = try_on(probe.classifier, with_values(probe.rows, {name: pd.Series(values)}))
-        return (
-            None if outputs is None or probe.outputs is None else differing(probe.outputs, outputs)
-        )
-
-    column = probe.rows[name].astype(object)
-    choices = [_other_spellings(one) if isinstance(one, str) else [one] for one in column]
-    unknown = None  # whether each row's own value is no more to the model than nonsense is
-    for turn in range(max(1, budget // len(column))):
-        # Neighbouring rows try different spellings, so that a few batches try them all.
-        tried = [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
-        moved = moved_by(tried)
-        if moved is not None and moved.any() and unknown is None:
-            by_nonsense = moved_by([_NONSENSE] * len(column))
-            unknown = ~column.isin(
-                column if by_nonsense is None else column[by_nonsense]
-            ).to_numpy()
-        if moved is None or (unknown is not None and not unknown.any()):
-            return
-        if unknown is not None and (moved & unknown).any():
-            at = int((moved & unknown).argmax())
-            raise FairgateError(
-                f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
-                f"value, but it knows {tried[at]!r}. So it could look fairer than it is. Spell the "
-                "column as in training."
-            )
-
-
-def _other_spellings(value: str) -> list[str]:
-    bare = value.strip()
-    words = next((one for one in _SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
-    forms = [form for word in words for form in (word, word.lower())]
-    return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value]

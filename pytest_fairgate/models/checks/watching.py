@@ -46,6 +46,7 @@ class _TypedReader(Reader):
 
 _READERS: tuple[type[Reader], ...] = (_TypedReader, RecordsReader, TransformerReader, *ADAPTERS)
 _CALLS = frozenset(call for kind in _READERS for call in kind.calls)
+_CARRIERS = frozenset(name for kind in _READERS for name in kind.carriers)
 
 
 class Watch:
@@ -60,6 +61,7 @@ class Watch:
         """Yields a list that is filled when the block ends, even if it ends in an error."""
         calls: list[tuple[str, list[Any]]] = []
         found: list[Reading] = []
+        carried: dict[int, list[Any]] = {}
         ended = False
 
         def note(frame: FrameType, event: str, _: Any) -> None:
@@ -67,8 +69,11 @@ class Watch:
             if ended:  # a thread that started during the block has outlived it
                 sys.setprofile(None)
             elif event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
-                names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-                calls.append((code.co_name, [frame.f_locals.get(name) for name in names]))
+                arguments = _arguments(frame)
+                calls.append((code.co_name, [carried.get(id(one), [one])[-1] for one in arguments]))
+            elif event == "call" and code.co_qualname in _CARRIERS:
+                carrier, table, *_ = _arguments(frame)
+                carried[id(carrier)] = [carrier, table]
 
         try:
             with _profiled_by(note):
@@ -86,6 +91,12 @@ class Watch:
         reader = self._readers[key]
         table = None if reader is None else reader.given(arguments)
         return None if reader is None or table is None else reading(reader, table)
+
+
+def _arguments(frame: FrameType) -> list[Any]:
+    code = frame.f_code
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    return [frame.f_locals.get(name) for name in names]
 
 
 def reading(reader: Reader, table: pd.DataFrame) -> Reading:

@@ -404,3 +404,10 @@ def test_dummies_of_another_name_or_type(name, kind):
     model = LogisticRegression().fit(transform(train[["skill", "sex"]]), ROWS.y)
     rows = train[["skill", "sex", "y"]].astype({"sex": kind}).rename(columns={"sex": name})
     assert_refused(audit(model, rows, protected=name, transform=transform), "0 in every row")
+
+
+def test_codes_that_the_users_own_code_turns_into_other_text():
+    model = pipeline().fit(ROWS[FEATURES].assign(sex=NUMBERS.sex.astype(str)), ROWS.y)
+    rows = ROWS.assign(sex=NUMBERS.sex)
+    made = audit(model, rows, transform=lambda r: r.astype({"sex": float}).astype({"sex": str}))
+    assert_refused(made, "'1.0'")
