@@ -50,7 +50,7 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
         # In a table that is sorted by age an id rises with it too, so many steps prove nothing.
         may_step = codes.max() < _MOST_STEPS or bool(words_of(name) & _OF_BIRTH)
         has_numbers = attribute.observed is not None
-        surely = akin or (has_numbers and may_step and _in_steps(rows[own[0]], codes))
+        surely = akin or (has_numbers and may_step and in_steps(rows[own[0]], codes))
         if name in dataset.attributes and not akin and fixed_by(codes, keys) is None:
             continue  # another protected attribute, and not just this one under another name
         if (mapped := fixed_by(keys, codes, surely=surely)) is not None:
@@ -86,7 +86,7 @@ def fixed_by(keys: Array, codes: Array, *, surely: bool = False) -> Array | None
     return found if surely or chance < _BY_CHANCE else None
 
 
-def _in_steps(numbers: Column, codes: Array) -> bool:
+def in_steps(numbers: Column, codes: Array) -> bool:
     """Whether the codes only rise or fall with the numbers, or change at just a few of them.
 
     That shows a copy even where no two rows have the same number.

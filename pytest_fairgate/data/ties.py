@@ -8,7 +8,7 @@ import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute, plain_spelling
 from pytest_fairgate.data.columns import distinct
-from pytest_fairgate.data.copies import fixed_by, named_after, value_keys, words_of
+from pytest_fairgate.data.copies import fixed_by, in_steps, named_after, value_keys, words_of
 from pytest_fairgate.data.dataset import Dataset
 
 _FORMS_OF_ADDRESS = frozenset("mr mrs ms miss mx herr frau mme mlle sr sra".split())
@@ -56,7 +56,12 @@ def _is_named_copy(attribute: Attribute, dataset: Dataset, feature: str) -> bool
     own = list(attribute.targets.columns)
     rows = dataset.table.read([feature, *own])
     keys, codes = value_keys(rows[own], attribute.targets)[0], distinct(rows[feature])[0]
-    if not finer and fixed_by(keys, codes, surely=True) is not None:
+    # With a value of its own for most rows, an attribute would seem to fix any feature.
+    repeats = attribute.observed is None or 2 * keys.max() < len(keys)
+    if (
+        not finer
+        and fixed_by(keys, codes, surely=repeats or in_steps(rows[own[0]], codes)) is not None
+    ):
         return True
     return fixed_by(codes, attribute.codes) is not None
 

@@ -183,3 +183,14 @@ def test_another_protected_attribute_keeps_its_value():
     rows = ROWS.assign(sex=np.where(ROWS.region < "s", "Male", "Female"))
     made = audit(reading(lambda rows: 0), rows, protected=["sex", "region"], features=list(rows))
     assert made.cds("region") <= 0
+
+
+def test_a_column_that_only_shares_a_word_with_the_attribute():
+    rows = ROWS.assign(age=AGES, account_age=AGES / 4 + ROWS.skill)
+    made = audit(
+        lambda r: (r.skill > 0) * 1,
+        rows,
+        protected=Protected("age", cuts=[25]),
+        features=list(rows),
+    )
+    assert made.cds() <= 0

@@ -16,6 +16,7 @@ from pytest_fairgate.models.checks.order import arranged, guessed_order, require
 from pytest_fairgate.models.checks.other_codes import require_known_codes
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
+from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Typed
@@ -51,7 +52,9 @@ class Agreement:
             require_nothing_erased(
                 probe, [one.name for one in dataset.protected if one.cuts is None]
             )
+            require_no_fallback(probe)
             require_known_codes(probe, dataset, stated)
+            self.notes += constant_notes(probe, dataset)
         self.notes += guessed_order(probe)
         self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows
 

@@ -15,7 +15,6 @@ from pytest_fairgate.data.attributes import plain_spelling
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.probe import Probe
-from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.names import match_names
 
 _NO_VALUE = {"", "nan", "none", "na", "missing", "unknown", "other", "infrequentsklearn"}
@@ -28,16 +27,10 @@ def require_nothing_erased(probe: Probe, protected: Collection[str]) -> None:
     rows = probe.respelt(probe.rows)
     for one in probe.readings:
         if len(one.table) == len(rows):
-            table = _named(one)
+            table = one.named_table
             _check_missing(rows, table, protected, probe)
             _check_dummies(rows, table, protected)
             _check_other_name(one.stated.names or [], table, protected, probe)
-
-
-def _named(one: Reading) -> pd.DataFrame:
-    names, unnamed = one.stated.names, isinstance(one.table.columns, pd.RangeIndex)
-    fits = names is not None and len(names) == one.table.shape[1]
-    return one.table.set_axis(names or [], axis=1) if unnamed and fits else one.table
 
 
 def _check_missing(

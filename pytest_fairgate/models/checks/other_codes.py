@@ -21,6 +21,8 @@ NONSENSE = "qzxv"
 _SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
 _FEWEST_ROWS = 10
 _TURNS = 3
+_FAR = 1_000_000
+_MANY_ROWS = 0.15
 
 _Attempt = tuple[list[Any], Any]  # a value for each row, and nonsense of the same type
 
@@ -78,7 +80,7 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
         choices = [_other_spellings(one) if isinstance(one, str) else [one] for one in values]
         yield from ((in_turn(choices, turn), NONSENSE) for turn in range(_TURNS))
         if len(groups) == 2:
-            yield in_turn([[0, 1, 2]] * len(values)), 97
+            yield in_turn([[0, 1, 2]] * len(values)), NONSENSE
     elif attribute.observed is None and len(groups) == 2:
         words = [*map(str, groups), "Male", "Female", "M", "F", "male", "female"]
         yield from ((in_turn([words] * len(values), turn), NONSENSE) for turn in range(2))
@@ -95,27 +97,37 @@ def _other_spellings(value: str) -> list[str]:
 
 
 def _try_other_range(probe: Probe, attribute: Attribute) -> None:
-    """Trees that were trained on other codes, or on scaled numbers, split below or above them all.
+    """Trees that were trained on other codes or units have all their splits far from the values.
 
-    A rule that someone wrote may well do so, as against minors, so only fitted models are tried.
+    A split just outside them, as between minors and adults, is no sign of that. A rule that
+    someone wrote may lie anywhere, so only fitted models are tried.
     """
     name, values = attribute.name, attribute.targets[attribute.name].tolist()
-    if not all(isinstance(value, Real) for value in values) or not probe.reaches_a_reader(name):
+    if not all(isinstance(value, Real) for value in values) or not probe.is_fitted_on(name):
         return
     low, high = min(values), max(values)
-    beyond = [low - 1, high + 1] if attribute.observed is None else [-1] if low > 3 else []
+    below = low / 3 if low > 3 else 2 * low - high
+    above = high / 3 if high < -3 else 2 * high - low
 
-    def outputs(choices: list[Any]) -> Array | None:
-        return probe.outputs_with({name: pd.Series(np.resize(choices, len(probe.rows)))})
+    def share_moved(first: list[Any], second: list[Any]) -> float:
+        one, other = (
+            probe.outputs_with({name: pd.Series(np.resize(choices, len(probe.rows)))})
+            for choices in (first, second)
+        )
+        return 0 if one is None or other is None else differing(one, other, slack=0).mean()
 
-    outside = outputs(beyond) if beyond else None
-    if outside is None or probe.outputs is None or differing(probe.outputs, outside).mean() < 0.2:
-        return
-    ends = outputs([low]), outputs([high])
-    if all(one is not None and not differing(probe.outputs, one).any() for one in ends):
+    near = [low, high] if len(values) == 2 else [below, above]
+    model, outputs = probe.classifier.model, probe.outputs
+    has_fractions = outputs is not None and outputs.dtype.kind == "f" and (outputs % 1).any()
+    if has_fractions or (model.scores and model.predict):
+        reacts = share_moved([-_FAR, _FAR], near) > 0
+    else:  # decisions hide a slight effect, which a value so far out would magnify
+        step = 1 if len(values) == 2 else abs(below) + 3
+        reacts = share_moved([near[0] - step, near[1] + step], near) > _MANY_ROWS
+    if reacts and not share_moved([low, high], [high, low]):
         raise FairgateError(
             f"The model is blind to {name!r}: it treats all of the column's values alike, but "
-            "reacts to values outside their range. So it was trained on other codes or units, and "
-            "could look fairer than it is. Code the column as in training, or give the transform "
-            "that was used then."
+            "reacts to values far outside their range. So it was trained on other codes or units, "
+            "and could look fairer than it is. Code the column as in training, and give the "
+            "transform that was used then, once."
         )

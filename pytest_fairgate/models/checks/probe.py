@@ -62,8 +62,11 @@ def differing(first: Array, second: Array, slack: float = 1e-6) -> Array:
 class Probe:
     """One classifier on one sample of rows: its outputs, and what each reader inside was given."""
 
-    def __init__(self, classifier: Classifier, rows: pd.DataFrame, watch: Watch) -> None:
+    def __init__(
+        self, classifier: Classifier, rows: pd.DataFrame, watch: Watch, positions: Array
+    ) -> None:
         self.classifier, self.rows, self.watch = classifier, rows, watch
+        self.positions = positions  # of the rows in the table
         self._ignored: dict[str, bool] = {}
         with watch.readings() as readings:
             self.outputs = try_on(classifier, rows)
@@ -74,12 +77,10 @@ class Probe:
     @classmethod
     def of(cls, classifier: Classifier, dataset: Dataset) -> "Probe":
         span, rows = next(dataset.table.chunks(classifier.features))
-        sample = rows.iloc[sample_of(dataset, span, rows, at_random(len(rows), PROBE_ROWS))]
-        return cls(
-            classifier,
-            sample.reset_index(drop=True) if has_default_index(rows) else sample,
-            Watch(),
-        )
+        positions = sample_of(dataset, span, rows, at_random(len(rows), PROBE_ROWS))
+        sample = rows.iloc[positions]
+        sample = sample.reset_index(drop=True) if has_default_index(rows) else sample
+        return cls(classifier, sample, Watch(), positions)
 
     def with_steps(
         self, before: Sequence[Conforming] = (), after: Sequence[Conforming] = ()
@@ -87,7 +88,9 @@ class Probe:
         """The same rows through more transforms; itself if there are none."""
         if not before and not after:
             return self
-        return Probe(self.classifier.with_steps(before, after), self.rows, self.watch)
+        return Probe(
+            self.classifier.with_steps(before, after), self.rows, self.watch, self.positions
+        )
 
     @cached_property
     def transformed(self) -> pd.DataFrame | None:
@@ -148,9 +151,11 @@ class Probe:
         fewer.outputs = None if self.outputs is None else self.outputs[:rows]
         return fewer
 
-    def reaches_a_reader(self, feature: str) -> bool:
-        """Whether something that was fitted is given the feature's values as they are."""
-        fitted = (one for one in self.readings if one.stated.names or one.stated.by_position)
+    def is_fitted_on(self, feature: str) -> bool:
+        """Whether the model was fitted, or hands the feature as it is to something that was."""
+        fitted = [one for one in self.readings if one.is_fitted]
+        if any(one.reader.original is self.classifier.model.original for one in fitted):
+            return True
         columns = (column for one in fitted for _, column in one.table.items())
         return any(self.source_of(column) == feature for column in columns)
 

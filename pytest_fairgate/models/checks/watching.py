@@ -28,6 +28,19 @@ class Reading(NamedTuple):
     reader: Reader
     table: pd.DataFrame
     stated: TrainedOn
+    raised: bool = False
+
+    @property
+    def named_table(self) -> pd.DataFrame:
+        """The table, with the names that the reader takes an array's columns to have."""
+        names, unnamed = self.stated.names, isinstance(self.table.columns, pd.RangeIndex)
+        fits = names is not None and len(names) == self.table.shape[1]
+        return self.table.set_axis(names or [], axis=1) if unnamed and fits else self.table
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the reader remembers a training, as a bare wrapper does not."""
+        return bool(self.stated.names) or self.stated.by_position
 
 
 class _TypedReader(Reader):
@@ -59,18 +72,21 @@ class Watch:
     @contextmanager
     def readings(self) -> Iterator[list[Reading]]:
         """Yields a list that is filled when the block ends, even if it ends in an error."""
-        calls: list[tuple[str, list[Any]]] = []
+        calls: list[tuple[FrameType, list[Any]]] = []
+        raised: set[FrameType] = set()
         found: list[Reading] = []
         carried: dict[int, list[Any]] = {}
         ended = False
 
-        def note(frame: FrameType, event: str, _: Any) -> None:
+        def note(frame: FrameType, event: str, result: Any) -> None:
             code = frame.f_code
             if ended:  # a thread that started during the block has outlived it
                 sys.setprofile(None)
             elif event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
                 arguments = _arguments(frame)
-                calls.append((code.co_name, [carried.get(id(one), [one])[-1] for one in arguments]))
+                calls.append((frame, [carried.get(id(one), [one])[-1] for one in arguments]))
+            elif event == "return" and result is None and code.co_name in _CALLS:
+                raised.add(frame)  # none of these calls returns None unless it fails
             elif event == "call" and code.co_qualname in _CARRIERS:
                 carrier, table, *_ = _arguments(frame)
                 carried[id(carrier)] = [carrier, table]
@@ -80,7 +96,9 @@ class Watch:
                 yield found
         finally:
             ended = True
-            found += filter(None, (self._reading(call, *arguments) for call, arguments in calls))
+            for frame, arguments in calls:
+                if one := self._reading(frame.f_code.co_name, *arguments):
+                    found.append(one._replace(raised=frame in raised))
 
     def _reading(self, call: str, owner: Any, *arguments: Any) -> Reading | None:
         key = id(owner), call
@@ -103,7 +121,8 @@ def reading(reader: Reader, table: pd.DataFrame) -> Reading:
     """What `reader` states about `table`."""
     stated = reader.trained_on(table)
     has_names = not isinstance(table.columns, pd.RangeIndex)
-    return Reading(reader, table, stated if has_names else replace(stated, by_position=True))
+    in_order = stated.by_position or (not has_names and stated.names is not None)
+    return Reading(reader, table, replace(stated, by_position=in_order))
 
 
 @contextmanager

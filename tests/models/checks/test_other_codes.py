@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 from pytest_fairgate import Audit, FairgateError, Protected
 from tests.hiring import applicants, assert_refused, assert_true_spd, audit, by_rule
@@ -27,11 +28,71 @@ def test_trees_that_learnt_other_codes(learnt, given):
     assert_refused(audit(model, ROWS.assign(sex=MALE + given)), "blind")
 
 
-def test_trees_that_learnt_scaled_numbers():
-    ages = 30 + 20 * MALE + np.arange(len(ROWS)) % 15
-    rows = ROWS.drop(columns="sex").assign(age=ages)
-    model = forest(rows.assign(age=(ages - ages.mean()) / ages.std()))
-    assert_refused(audit(model, rows, protected=Protected("age", cuts=[45])), "outside their range")
+AGES = 30 + 20 * MALE + np.arange(len(ROWS)) % 15
+BY_AGE = ROWS.drop(columns="sex").assign(age=AGES)
+AGE = Protected("age", cuts=[45])
+
+
+def scaled(rows):
+    return rows.assign(age=(rows.age - 47) / 11)
+
+
+@pytest.mark.parametrize(
+    ("learnt", "given", "transform"),
+    [
+        (scaled(BY_AGE), BY_AGE, None),
+        (BY_AGE, BY_AGE, scaled),
+        (scaled(BY_AGE), BY_AGE, lambda rows: scaled(scaled(rows))),
+        (BY_AGE.assign(age=12 * AGES), BY_AGE, None),
+        (BY_AGE, BY_AGE.assign(age=365 * AGES), None),
+    ],
+)
+def test_trees_that_learnt_other_units(learnt, given, transform):
+    made = audit(
+        forest(learnt),
+        given,
+        protected=Protected("age", cuts=[given.age.median()]),
+        transform=transform,
+    )
+    assert_refused(made, "outside their range")
+
+
+@pytest.mark.parametrize("absent", [0, 17])
+def test_a_split_just_outside_the_values_is_no_blindness(absent):
+    train = BY_AGE.assign(age=AGES.where(ROWS.index >= 200, absent), skill=np.sign(ROWS.skill))
+    labels = (train.skill > 0) & (train.age > absent)
+    model = DecisionTreeClassifier().fit(train[["skill", "age"]], labels * 1)
+    assert audit(model, BY_AGE, protected=AGE).spd() <= 0.1
+
+
+def test_words_that_are_coerced_to_numbers():
+    def transform(rows):
+        return rows.assign(sex=pd.to_numeric(rows.sex, errors="coerce").fillna(0))
+
+    assert_refused(audit(forest(ROWS.assign(sex=MALE)), ROWS, transform=transform), "but it knows")
+
+
+def test_a_feature_that_is_left_out_and_filled_in():
+    rows = ROWS.assign(sex=MALE)
+    model = forest(rows)
+
+    def served(rows):
+        return model.predict(rows.reindex(columns=["skill", "sex"], fill_value=0))
+
+    assert_refused(audit(served, rows, features=["skill"]), "Add it to features")
+
+
+def test_a_fallback_that_hides_the_models_failure():
+    model = forest(ROWS.assign(sex=MALE))
+
+    def served(rows):
+        try:
+            return model.predict(rows)
+        except ValueError:
+            return (rows.skill > 0) * 1
+
+    assert_refused(audit(served, ROWS), "your code hides that")
+    assert audit(served, ROWS.assign(sex=MALE)).spd().value > 0.4
 
 
 def test_a_rule_against_values_that_no_row_has_is_no_blindness():
@@ -55,7 +116,9 @@ def test_a_function_that_expects_another_type(male, given):
 
 def test_hiding_the_attribute_on_purpose_is_no_blindness():
     rows = ROWS.assign(sex=MALE)
-    assert audit(forest(rows), rows, transform=lambda rows: rows.assign(sex=1)).spd() <= 0.1
+    measure = audit(forest(rows), rows, transform=lambda rows: rows.assign(sex=1)).spd()
+    assert measure <= 0.1
+    assert measure.notes == ("the model is given one value of sex for everyone",)
 
 
 def test_a_column_that_the_model_knows_by_another_name():
@@ -107,3 +170,12 @@ def test_columns_of_arrow():
 def test_decisions_cannot_be_their_own_labels():
     with pytest.raises(FairgateError, match="both the decision and the label"):
         Audit.from_predictions(ROWS, prediction="y", label="y", protected="sex", favorable=1)
+
+
+@pytest.mark.parametrize("protected", ["sex", AGE])
+def test_a_slight_effect_behind_bare_decisions_is_no_blindness(protected):
+    rows = ROWS.assign(sex=MALE, age=20 + np.arange(len(ROWS)) % 50).drop(columns="y")
+    model = LogisticRegression().fit(rows, rows.skill > 0)
+    model.coef_[0, 1:] = 1e-4
+    made = audit(lambda rows: model.predict(rows) * 1, rows, protected=protected, label=None)
+    assert made.spd() <= 0.1

@@ -1,0 +1,51 @@
+"""Code around a model that answers for it, or fills in a column for it, without a word."""
+
+import copy
+
+from pytest_fairgate.data.columns import with_values
+from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.checks.probe import Probe, differing, try_on
+
+
+def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
+    """For each attribute that a fitted model is given as a constant, which hides it from the model.
+
+    That may be meant. It is not if the model does read the column once it is among the features.
+    """
+    tables = [one.named_table for one in probe.readings if one.is_fitted and len(one.table) > 1]
+    notes = []
+    for name, attribute in dataset.attributes.items():
+        varies = name in dataset.table.columns and len(set(attribute.codes[probe.positions])) > 1
+        whole = [table for table in tables if name in table and len(table) == len(probe.rows)]
+        if not varies or not whole or any(table[name].nunique() > 1 for table in whole):
+            continue
+        if name not in probe.rows and probe.outputs is not None:
+            column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
+            given = copy.copy(probe.classifier)
+            given.features = [*given.features, name]
+            outputs = try_on(given, with_values(probe.rows, {name: column}))
+            if outputs is not None and differing(probe.outputs, outputs).any():
+                raise FairgateError(
+                    f"The model reads {name!r}, but features leaves it out, so the model fills in "
+                    "one value for everyone and could look fairer than it is. Add it to features."
+                )
+        notes.append(f"the model is given one value of {name} for everyone")
+    return notes
+
+
+def require_no_fallback(probe: Probe) -> None:
+    """Raise if there are answers although every fitted model that was asked has failed."""
+    asked = [
+        one
+        for one in probe.readings
+        if one.is_fitted and len(one.table) and isinstance(one.reader, Adapter)
+        if one.reader is not probe.classifier.model
+    ]
+    if asked and all(one.raised for one in asked):
+        raise FairgateError(
+            f"The {type(asked[0].reader.original).__name__} inside the model fails on these rows, "
+            "and your code hides that by answering in another way. So it is not what would be "
+            "judged. Call it on the rows yourself to see its error."
+        )
