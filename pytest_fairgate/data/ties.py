@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pytest_fairgate.data.attributes import Attribute, plain_spelling
 from pytest_fairgate.data.columns import distinct
@@ -63,7 +64,9 @@ def _is_named_copy(attribute: Attribute, dataset: Dataset, feature: str) -> bool
         and fixed_by(keys, codes, surely=repeats or in_steps(rows[own[0]], codes)) is not None
     ):
         return True
-    return fixed_by(codes, attribute.codes) is not None
+    # Values that no two rows share fix anything, so the repeated ones must make up a whole group.
+    repeated = pd.Series(codes).duplicated(keep=False).groupby(attribute.codes).mean()
+    return repeated.max() > 0.9 and fixed_by(codes, attribute.codes) is not None
 
 
 def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:

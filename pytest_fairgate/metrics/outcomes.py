@@ -52,7 +52,12 @@ class Outcomes:
     @property
     def notes(self) -> list[str]:
         """What a reader of any measure must know about the model."""
-        return [*self.consistency.notes, *(self._agreement.notes if self._agreement else ())]
+        if self._agreement is not None:
+            return [*self.consistency.notes, *self._agreement.notes]
+        is_own_label = self.classifier.features == [self.dataset.label]
+        return (
+            ["the label is the column of decisions, so none can be wrong"] if is_own_label else []
+        )
 
     def require_independent_rows(self) -> None:
         """Call before comparing outputs from different batches."""

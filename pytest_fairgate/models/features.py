@@ -54,11 +54,6 @@ def recorded_classifier(settings: Settings) -> Classifier:
         raise FairgateError(
             "Give either prediction, the column of decisions, or score, the column of scores."
         )
-    if column == settings.label:
-        raise FairgateError(
-            f"{column!r} is named as both the decision and the label, so no decision could be "
-            "wrong. Name the column of true outcomes in label, or leave it out."
-        )
     if (score is None) != (threshold is None):
         raise FairgateError(
             "score and threshold go together: a row gets the second class when its score is at "

@@ -30,8 +30,9 @@ def infer_kind(outputs: Array) -> str:
         return "labels"
     elif finite.min() < 0:
         return "logits"
+    span = "from 0 to 1" if within else "of 0 or more"
     raise FairgateError(
-        f"The model's outputs run from {finite.min():.3g} to {finite.max():.3g}, and nothing "
+        f"The model's outputs are numbers {span}, and nothing "
         "shows where to cut them. Say what they are with output='probabilities', "
         "output='logits', or output='scores' and a threshold."
     )
@@ -69,8 +70,8 @@ class Rule:
             finite = first[np.isfinite(first)]
             if ((finite < -_ROUNDING) | (finite > 1 + _ROUNDING)).any():
                 raise FairgateError(
-                    f"The model's outputs run from {finite.min():.3g} to {finite.max():.3g}, so "
-                    "they are not probabilities. Set output='logits' if that is what they are."
+                    "The model's outputs go below 0 or above 1, so they are not probabilities. Set "
+                    "output='logits' or output='scores' if that is what they are."
                 )
 
     def decide(self, outputs: Array) -> Array:

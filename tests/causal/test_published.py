@@ -38,7 +38,7 @@ def test_every_score(published):
 def test_pooled_scores_show_the_unpooled_ones(published):
     pooled, _, expected = published
     for metric in ("spd", "cds"):
-        (note,) = pooled.measure(metric, "race").notes
+        note, *_ = pooled.measure(metric, "race").notes
         assert f"{expected[f'{metric} race, all five values']:.3f}" in note
 
 

@@ -186,7 +186,7 @@ def test_another_protected_attribute_keeps_its_value():
 
 
 def test_a_column_that_only_shares_a_word_with_the_attribute():
-    rows = ROWS.assign(age=AGES, account_age=AGES / 4 + ROWS.skill)
+    rows = ROWS.assign(age=AGES, account_age=((AGES - 18.2) * ROWS.skill.abs()).clip(lower=0))
     made = audit(
         lambda r: (r.skill > 0) * 1,
         rows,

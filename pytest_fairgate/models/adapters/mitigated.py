@@ -33,8 +33,11 @@ class MitigatedAdapter(Adapter):
 
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         groups = self.original.decider.known_groups.items()
+        # A group that its training lacked is left as it is. Most rows cannot be of such groups.
         known = {
-            name: Categories(values, only_common=True) for name, values in groups if name in given
+            name: Categories(values, only_common=True)
+            for name, values in groups
+            if name in given and given[name].dropna().isin(values).mean() <= 0.5
         }
         return TrainedOn(self.feature_names, categories=known)
 

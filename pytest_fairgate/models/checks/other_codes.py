@@ -1,4 +1,4 @@
-"""A model that ignores a protected column may only know it in other words, codes or units.
+"""A model that ignores a protected column may only know it in other words or codes.
 
 A model treats a value that it does not know like any nonsense. So if the table's own value is no
 more to it than nonsense, while another way of saying the same moves it, it is blind.
@@ -15,14 +15,13 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.checks.other_units import require_known_range
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
 
 NONSENSE = "qzxv"
 _SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
-_FEWEST_ROWS = 10
+_FEWEST_ROWS = 4
 _TURNS = 3
-_FAR = 1_000_000
-_MANY_ROWS = 0.15
 
 _Attempt = tuple[list[Any], Any]  # a value for each row, and nonsense of the same type
 
@@ -40,7 +39,7 @@ def require_known_codes(probe: Probe, dataset: Dataset, stated: Collection[str])
         # Other models are sent unusual values only once there is a reason to.
         if probe.classifier.model.reads_text or probe.ignores(attribute.name):
             _try_other_forms(probe, attribute.unpooled or attribute)
-            _try_other_range(probe, attribute)
+            require_known_range(probe, attribute)
 
 
 def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
@@ -75,13 +74,20 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
     def in_turn(choices: list[list[Any]], turn: int = 0) -> list[Any]:
         return [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
 
-    groups = attribute.groups
+    groups: list[Any] = attribute.groups
     if attribute.observed is None and all(isinstance(group, str) for group in groups):
         choices = [_other_spellings(one) if isinstance(one, str) else [one] for one in values]
         yield from ((in_turn(choices, turn), NONSENSE) for turn in range(_TURNS))
         if len(groups) == 2:
             yield in_turn([[0, 1, 2]] * len(values)), NONSENSE
-    elif attribute.observed is None and len(groups) == 2:
+    elif attribute.observed is None and all(isinstance(group, Real) for group in groups):
+        # A dummy's name is made from the value as it prints, and 1, 1.0 and True print differently.
+        filled = [groups[0] if pd.isna(one) else one for one in values]
+        for kind in (int, float, bool):
+            if type(filled[0]) is not kind and all(kind(group) == group for group in groups):
+                yield list(map(kind, filled)), 97
+        if len(groups) > 2:
+            return
         words = [*map(str, groups), "Male", "Female", "M", "F", "male", "female"]
         yield from ((in_turn([words] * len(values), turn), NONSENSE) for turn in range(2))
         yield in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
@@ -94,40 +100,3 @@ def _other_spellings(value: str) -> list[str]:
     return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value] or [
         value
     ]
-
-
-def _try_other_range(probe: Probe, attribute: Attribute) -> None:
-    """Trees that were trained on other codes or units have all their splits far from the values.
-
-    A split just outside them, as between minors and adults, is no sign of that. A rule that
-    someone wrote may lie anywhere, so only fitted models are tried.
-    """
-    name, values = attribute.name, attribute.targets[attribute.name].tolist()
-    if not all(isinstance(value, Real) for value in values) or not probe.is_fitted_on(name):
-        return
-    low, high = min(values), max(values)
-    below = low / 3 if low > 3 else 2 * low - high
-    above = high / 3 if high < -3 else 2 * high - low
-
-    def share_moved(first: list[Any], second: list[Any]) -> float:
-        one, other = (
-            probe.outputs_with({name: pd.Series(np.resize(choices, len(probe.rows)))})
-            for choices in (first, second)
-        )
-        return 0 if one is None or other is None else differing(one, other, slack=0).mean()
-
-    near = [low, high] if len(values) == 2 else [below, above]
-    model, outputs = probe.classifier.model, probe.outputs
-    has_fractions = outputs is not None and outputs.dtype.kind == "f" and (outputs % 1).any()
-    if has_fractions or (model.scores and model.predict):
-        reacts = share_moved([-_FAR, _FAR], near) > 0
-    else:  # decisions hide a slight effect, which a value so far out would magnify
-        step = 1 if len(values) == 2 else abs(below) + 3
-        reacts = share_moved([near[0] - step, near[1] + step], near) > _MANY_ROWS
-    if reacts and not share_moved([low, high], [high, low]):
-        raise FairgateError(
-            f"The model is blind to {name!r}: it treats all of the column's values alike, but "
-            "reacts to values far outside their range. So it was trained on other codes or units, "
-            "and could look fairer than it is. Code the column as in training, and give the "
-            "transform that was used then, once."
-        )

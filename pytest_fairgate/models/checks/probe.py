@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.row_hash import hash_cells
 from pytest_fairgate.data.sampling import at_random, category_codes, covering
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.base import as_table
+from pytest_fairgate.models.adapters.base import Adapter, as_table
 from pytest_fairgate.models.checks.watching import Reading, Watch, reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming, Respelt
@@ -143,6 +144,21 @@ class Probe:
     def outputs_with(self, columns: Mapping[Any, Column], rows: int | None = None) -> Array | None:
         """As `try_on`, with these columns in place of those of the first `rows` rows."""
         return try_on(self.classifier, with_values(self.rows.iloc[:rows], columns))
+
+    def inner_scores_with(self, columns: Mapping[Any, Column]) -> Array | None:
+        """As `outputs_with`, from the first fitted model inside that gives scores."""
+        with self.watch.readings() as readings:
+            self.outputs_with(columns)
+        for one in readings:
+            model, rows = one.reader, len(one.table)
+            if not (one.is_fitted and isinstance(model, Adapter) and (scores := model.scores)):
+                continue
+            unnamed = isinstance(one.table.columns, pd.RangeIndex)
+            with suppress(FairgateError), warnings.catch_warnings(action="ignore"):
+                inputs = scores.prepare(one.table.to_numpy() if unnamed else one.table, rows)
+                if scores.kind(inputs, rows) != "labels":
+                    return self.classifier.call(inputs, rows, scores)
+        return None
 
     def first(self, rows: int) -> "Probe":
         """The same probe, for trying other values on fewer rows. Its readings stay whole."""

@@ -18,8 +18,14 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
     notes = []
     for name, attribute in dataset.attributes.items():
         varies = name in dataset.table.columns and len(set(attribute.codes[probe.positions])) > 1
-        whole = [table for table in tables if name in table and len(table) == len(probe.rows)]
-        if not varies or not whole or any(table[name].nunique() > 1 for table in whole):
+        whole = (table for table in tables if len(table) == len(probe.rows))
+        columns = [
+            column
+            for table in whole
+            for label, column in table.items()
+            if label == name or (str(label).startswith(f"{name}_") and label not in probe.rows)
+        ]
+        if not varies or not columns or any(column.nunique() > 1 for column in columns):
             continue
         if name not in probe.rows and probe.outputs is not None:
             column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]

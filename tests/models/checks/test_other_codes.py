@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from pytest_fairgate import Audit, FairgateError, Protected
+from pytest_fairgate import Audit, Protected
 from tests.hiring import applicants, assert_refused, assert_true_spd, audit, by_rule
 
 ROWS = applicants()[["skill", "sex", "y"]]
@@ -167,9 +167,9 @@ def test_columns_of_arrow():
     assert made.cds().value == (ROWS.skill.abs() <= 0.75).mean()
 
 
-def test_decisions_cannot_be_their_own_labels():
-    with pytest.raises(FairgateError, match="both the decision and the label"):
-        Audit.from_predictions(ROWS, prediction="y", label="y", protected="sex", favorable=1)
+def test_decisions_that_are_their_own_labels_are_pointed_out():
+    made = Audit.from_predictions(ROWS, prediction="y", label="y", protected="sex", favorable=1)
+    assert "none can be wrong" in made.error_gap().notes[0]
 
 
 @pytest.mark.parametrize("protected", ["sex", AGE])
@@ -179,3 +179,31 @@ def test_a_slight_effect_behind_bare_decisions_is_no_blindness(protected):
     model.coef_[0, 1:] = 1e-4
     made = audit(lambda rows: model.predict(rows) * 1, rows, protected=protected, label=None)
     assert made.spd() <= 0.1
+
+
+def test_a_scaler_that_is_applied_twice_behind_bare_decisions():
+    model = forest(scaled(BY_AGE))
+    made = audit(lambda rows: model.predict(scaled(scaled(rows))), BY_AGE, protected=AGE)
+    assert_refused(made, "outside their range")
+
+
+@pytest.mark.parametrize("given", [MALE * 1.0, MALE == 1, MALE.where(ROWS.index > 0)])
+def test_unnamed_dummies_of_codes_in_another_type(given):
+    def transform(rows):
+        dummies = pd.get_dummies(rows, columns=["sex"])
+        return dummies.reindex(columns=["skill", "sex_0", "sex_1"], fill_value=0).to_numpy(float)
+
+    model = LogisticRegression().fit(transform(ROWS.assign(sex=MALE)), ROWS.y)
+    assert_refused(audit(model, ROWS.assign(sex=given), transform=transform), "but it knows")
+
+
+def test_dummies_of_a_column_that_features_leaves_out():
+    columns = ["skill", "sex_Female", "sex_Male"]
+    model = LogisticRegression().fit(pd.get_dummies(ROWS)[columns], ROWS.y)
+
+    def transform(rows):
+        return pd.get_dummies(rows).reindex(columns=columns, fill_value=0)
+
+    assert_refused(
+        audit(model, ROWS, features=["skill"], transform=transform), "Add it to features"
+    )
