@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+# Names that tables use for one and the same protected attribute.
+OTHER_NAMES = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
+
 
 def match_names(stated: Iterable[Any], columns: Iterable[Any]) -> dict[Any, Any]:
     """For each of `stated` that has one, the column that it stands for.

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import datasets
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +13,8 @@ from torch.utils import data
 from pytest_fairgate import Audit, FairgateError
 from pytest_fairgate.data.tables import open_table
 from tests.helpers import audit_of, linear
+
+datasets = pytest.importorskip("datasets")
 
 IMAGES = torch.arange(28.0).reshape(7, 2, 2)
 GROUPS = list("aaaabbb")

@@ -15,10 +15,9 @@ from pytest_fairgate.data.attributes import plain_spelling
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.probe import Probe
-from pytest_fairgate.models.names import match_names
+from pytest_fairgate.models.names import OTHER_NAMES, match_names
 
 _NO_VALUE = {"", "nan", "none", "na", "missing", "unknown", "other", "infrequentsklearn"}
-_OTHER_NAME = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
 _MOST_ERASED = 0.25  # of a protected column; a small group may be left blank on purpose
 
 
@@ -64,9 +63,9 @@ def _check_other_name(
 ) -> None:
     """A model that knows `gender`, and is given `sex`, gets nothing or a filler for it."""
     for name in (
-        name for name in names if _squeezed(name) in _OTHER_NAME and name not in probe.rows
+        name for name in names if _squeezed(name) in OTHER_NAMES and name not in probe.rows
     ):
-        kin = (_squeezed(name), _OTHER_NAME[_squeezed(name)])
+        kin = (_squeezed(name), OTHER_NAMES[_squeezed(name)])
         feature = next(
             (one for one in protected if _squeezed(one) in kin and one in probe.rows), None
         )

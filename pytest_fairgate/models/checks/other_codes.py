@@ -14,9 +14,10 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.other_units import require_known_range
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
+from pytest_fairgate.models.names import OTHER_NAMES
 
 NONSENSE = "qzxv"
 _SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
@@ -40,6 +41,7 @@ def require_known_codes(probe: Probe, dataset: Dataset, stated: Collection[str])
         if probe.classifier.model.reads_text or probe.ignores(attribute.name):
             _try_other_forms(probe, attribute.unpooled or attribute)
             require_known_range(probe, attribute)
+            _try_other_names(probe, attribute.name)
 
 
 def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
@@ -64,8 +66,29 @@ def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
             raise FairgateError(
                 f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
                 f"value, but it knows {tried[at]!r}. So it could look fairer than it is. Spell the "
-                "column as in training."
+                "column as in training. If it is right as it is, give a transform that raises an "
+                "error for values that the column cannot have."
             )
+
+
+def _try_other_names(probe: Probe, name: str) -> None:
+    """Code that fills in a column which it cannot find ignores the one that is there."""
+
+    def moved_by(names: set[str]) -> bool:
+        outputs = probe.outputs_beside(dict.fromkeys(names, probe.rows[name]))
+        if outputs is None or probe.outputs is None:
+            return False
+        return bool(differing(probe.outputs, outputs).any())
+
+    words = {str(name), OTHER_NAMES.get(str(name).lower(), str(name))}
+    names = {form(word) for word in words for form in (str.lower, str.title, str.upper)}
+    names -= set(probe.rows.columns)
+    if moved_by(names) and not moved_by({NONSENSE}):
+        known = [one for one in sorted(names) if moved_by({one})]
+        raise FairgateError(
+            f"The model is blind to {name!r}, and reads that column as {listing(known or names)}. "
+            "So it could look fairer than it is. Give it the name that it had in training."
+        )
 
 
 def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
@@ -88,8 +111,11 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
                 yield list(map(kind, filled)), 97
         if len(groups) > 2:
             return
-        words = [*map(str, groups), "Male", "Female", "M", "F", "male", "female"]
-        yield from ((in_turn([words] * len(values), turn), NONSENSE) for turn in range(2))
+        words = [
+            *map(str, groups),
+            *(form for one in _SYNONYMS for form in (*one[:2], one[1].lower())),
+        ]
+        yield from ((in_turn([words] * len(values), 5 * turn), NONSENSE) for turn in range(_TURNS))
         yield in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
 
 

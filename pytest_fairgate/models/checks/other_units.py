@@ -25,8 +25,7 @@ def require_known_range(probe: Probe, attribute: Attribute) -> None:
     if not all(isinstance(value, Real) for value in values):
         return
     low, high = min(values), max(values)
-    below = low / 3 if low > 3 else 2 * low - high
-    above = high / 3 if high < -3 else 2 * high - low
+    below, above = _well_below(low, high), -_well_below(-high, -low)
     near = [low, high] if len(values) == 2 else [below, above]
     is_fitted = probe.is_fitted_on(name)
     direct = is_fitted and _gives_scores(probe)
@@ -57,6 +56,13 @@ def require_known_range(probe: Probe, attribute: Attribute) -> None:
             "and could look fairer than it is. Code the column as in training, and give the "
             "transform that was used then, once."
         )
+
+
+def _well_below(low: float, high: float) -> float:
+    """Below any value that training on the same units could have had, such as a child's age."""
+    if low > 3:
+        return low / 3 if low > 100 else min(low / 3, 6)
+    return min(3 * low, 2 * low - high)
 
 
 def _gives_scores(probe: Probe) -> bool:

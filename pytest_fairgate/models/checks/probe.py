@@ -145,6 +145,12 @@ class Probe:
         """As `try_on`, with these columns in place of those of the first `rows` rows."""
         return try_on(self.classifier, with_values(self.rows.iloc[:rows], columns))
 
+    def outputs_beside(self, columns: Mapping[Any, Column]) -> Array | None:
+        """As `try_on`, with these columns as further features."""
+        wider = copy.copy(self.classifier)
+        wider.features = [*wider.features, *columns]
+        return try_on(wider, with_values(self.rows, columns))
+
     def inner_scores_with(self, columns: Mapping[Any, Column]) -> Array | None:
         """As `outputs_with`, from the first fitted model inside that gives scores."""
         with self.watch.readings() as readings:

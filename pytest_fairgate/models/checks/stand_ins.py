@@ -1,12 +1,9 @@
 """Code around a model that answers for it, or fills in a column for it, without a word."""
 
-import copy
-
-from pytest_fairgate.data.columns import with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
-from pytest_fairgate.models.checks.probe import Probe, differing, try_on
+from pytest_fairgate.models.checks.probe import Probe, differing
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -29,9 +26,7 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
             continue
         if name not in probe.rows and probe.outputs is not None:
             column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
-            given = copy.copy(probe.classifier)
-            given.features = [*given.features, name]
-            outputs = try_on(given, with_values(probe.rows, {name: column}))
+            outputs = probe.outputs_beside({name: column})
             if outputs is not None and differing(probe.outputs, outputs).any():
                 raise FairgateError(
                     f"The model reads {name!r}, but features leaves it out, so the model fills in "

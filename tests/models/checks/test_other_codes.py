@@ -207,3 +207,42 @@ def test_dummies_of_a_column_that_features_leaves_out():
     assert_refused(
         audit(model, ROWS, features=["skill"], transform=transform), "Add it to features"
     )
+
+
+@pytest.mark.parametrize("word", ["Yes", "Y", "yes"])
+@pytest.mark.parametrize("given", [MALE, MALE == 1])
+def test_a_flag_that_a_function_knows_as_a_word(word, given):
+    def model(rows):
+        return (rows.skill + 1.5 * (rows.veteran == word) > 0.75) * 1
+
+    assert_refused(audit(model, ROWS.assign(veteran=given), protected="veteran"), repr(word))
+
+
+@pytest.mark.parametrize("name", ["gender", "Sex"])
+def test_unnamed_dummies_of_a_column_under_another_name(name):
+    def model(rows):
+        dummies = pd.get_dummies(rows).reindex(columns=["skill", "sex_Male"], fill_value=0)
+        return (dummies.to_numpy(float) @ [1, 1.5] > 0.75) * 1
+
+    assert_refused(audit(model, ROWS.rename(columns={"sex": name}), protected=name), "as 'sex'")
+
+
+def test_a_special_case_can_be_ruled_out_by_a_transform():
+    def model(rows):
+        return ((rows.skill > 0) & (rows.sex != 0)) * 1
+
+    def checked(rows):
+        assert rows.sex.isin([1, 2]).all()
+        return rows
+
+    rows = ROWS.assign(sex=MALE + 1)
+    assert_refused(audit(model, rows), "give a transform that raises")
+    assert audit(model, rows, transform=checked).spd() <= 0.1
+
+
+def test_a_tree_that_is_audited_on_a_narrower_range():
+    ages = 18 + np.arange(len(ROWS)) % 57
+    rows = ROWS.drop(columns="sex").assign(age=ages)
+    model = DecisionTreeClassifier().fit(rows[["skill", "age"]], (rows.skill > 0) & (ages < 72))
+    made = audit(model, rows[rows.age.between(30, 50)], protected=AGE, label=None)
+    assert made.spd() <= 0.1
