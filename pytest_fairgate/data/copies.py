@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,15 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute, IndexLevel
 from pytest_fairgate.data.columns import Array, Column, distinct, distinct_with_missing
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.tables import Table
 
 _EXCEPTIONS = 0.02  # the share of a copy's telling rows that may be slips
 _BY_CHANCE = np.log(1e-6)
 _SCREENED_ROWS = 2_000
 _MOST_STEPS = 12
 _OF_BIRTH = {"birth", "birthday", "birthdate", "born", "dob", "yob"}
+
+_first_codes: WeakKeyDictionary[Table, dict[str, Array]] = WeakKeyDictionary()
 
 
 def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> Attribute:
@@ -31,13 +35,10 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
     rows = table.read(own)
     keys, target_keys = value_keys(rows, attribute.targets)
     candidates = [name for name in features if name not in own and not named_after(attribute, name)]
-    _, start = next(table.chunks(candidates)) if candidates else (None, rows[[]])
-    # Nearly every feature is ruled out by its first rows, which saves reading the rest.
-    start = start.iloc[:_SCREENED_ROWS]
     likely = [
         name
-        for name in candidates
-        if _commonest(keys[: len(start)], distinct(start[name])[0]) is not None
+        for name, codes in first_codes(table, candidates).items()
+        if _commonest(keys[: len(codes)], codes) is not None
     ]
     columns: dict[Any, Column] = {name: table.read([name])[name] for name in likely}
     if not isinstance(rows.index, pd.RangeIndex):
@@ -60,6 +61,15 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
         return attribute
     added = pd.DataFrame(dict(enumerate(copies.values()))).set_axis(list(copies), axis=1)
     return replace(attribute, targets=pd.concat([attribute.targets, added], axis=1))
+
+
+def first_codes(table: Table, names: Sequence[str]) -> dict[str, Array]:
+    """Each column's first rows as codes. They rule out nearly every feature, and cheaply."""
+    known = _first_codes.setdefault(table, {})
+    if new := [name for name in names if name not in known]:
+        start = next(table.chunks(new))[1].iloc[:_SCREENED_ROWS]
+        known |= {name: distinct(start[name])[0] for name in new}
+    return {name: known[name] for name in names}
 
 
 def named_after(attribute: Attribute, feature: str) -> bool:
@@ -104,10 +114,13 @@ def _commonest(keys: Array, codes: Array) -> Array | None:
     """Each key's commonest code; None if more than a few rows have another."""
     present = (keys >= 0) & (codes >= 0)
     width = int(codes.max(initial=0)) + 1
-    pairs = pd.Series(keys[present].astype(np.int64) * width + codes[present]).value_counts()
-    pair_keys, pair_codes = np.divmod(pairs.index.to_numpy(), width)
-    distinct_keys, first = np.unique(pair_keys, return_index=True)  # the counts are falling
-    exceptions = present.sum() - pairs.to_numpy()[first].sum()
+    pairs, counts = np.unique(
+        keys[present].astype(np.int64) * width + codes[present], return_counts=True
+    )
+    by_count = np.argsort(-counts, kind="stable")
+    pair_keys, pair_codes = np.divmod(pairs[by_count], width)
+    distinct_keys, first = np.unique(pair_keys, return_index=True)
+    exceptions = present.sum() - counts[by_count][first].sum()
     telling = present.sum() - np.bincount(codes[present]).max(initial=0)
     if exceptions > _EXCEPTIONS * telling:
         return None

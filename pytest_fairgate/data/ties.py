@@ -9,12 +9,18 @@ import pandas as pd
 
 from pytest_fairgate.data.attributes import Attribute, plain_spelling
 from pytest_fairgate.data.columns import distinct
-from pytest_fairgate.data.copies import fixed_by, in_steps, named_after, value_keys, words_of
+from pytest_fairgate.data.copies import (
+    first_codes,
+    fixed_by,
+    in_steps,
+    named_after,
+    value_keys,
+    words_of,
+)
 from pytest_fairgate.data.dataset import Dataset
 
 _FORMS_OF_ADDRESS = frozenset("mr mrs ms miss mx herr frau mme mlle sr sra".split())
 _MOST_VALUES = 12  # a column with more, such as one of names, is a proxy and not a recoding
-_SCREENED_ROWS = 2_000
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
 
 
@@ -38,15 +44,10 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
 def giveaways(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
     """The features of a few values each of which tells a row's group."""
     others = [name for name in features if name not in attribute.targets.columns]
-    if not others:
-        return []
-    start = next(dataset.table.chunks(others))[1].iloc[:_SCREENED_ROWS]
-    coded = ((name, *distinct(start[name])) for name in others)
-    groups = attribute.codes[: len(start)]
     return [
         name
-        for name, codes, values in coded
-        if len(values) <= _MOST_VALUES and fixed_by(codes, groups) is not None
+        for name, codes in first_codes(dataset.table, others).items()
+        if codes.max() < _MOST_VALUES and fixed_by(codes, attribute.codes[: len(codes)]) is not None
     ]
 
 
@@ -78,7 +79,10 @@ def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[st
         or not attribute.targets.astype(object).isin([0, 1]).to_numpy().all()
     ):
         return []
-    rows = next(dataset.table.chunks([*dict.fromkeys([*own, *features])]))[1]
+    flags = [
+        name for name, codes in first_codes(dataset.table, features).items() if codes.max() < 2
+    ]
+    rows = next(dataset.table.chunks([*dict.fromkeys([*own, *flags])]))[1]
     rows = rows.select_dtypes(["number", "bool"])
     if own[0] not in rows:
         return []

@@ -40,6 +40,7 @@ class Counterfactuals:
         self._outcomes = outcomes
         self._dataset, self._classifier = outcomes.dataset, outcomes.classifier
         self._offers: dict[tuple[Attribute, int], Attribute] = {}
+        self._tied: dict[Attribute, list[str]] = {}
         self._changed: dict[frozenset[Attribute], Array] = {}
 
     def switched(
@@ -138,13 +139,20 @@ class Counterfactuals:
     def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
         """Features such as `sex_Male` through which the model would still see the old value."""
         moving = {column for one in self.switched(attributes) for column in one.targets.columns}
-        still = [name for name in self._classifier.features if name not in moving]
         return [
             feature
             for attribute in attributes
-            for feature in tied_features(attribute, self._dataset, still)
-            if self._is_used(feature)
+            for feature in self._tied_to(attribute)
+            if feature not in moving
         ]
+
+    def _tied_to(self, attribute: Attribute) -> list[str]:
+        if attribute not in self._tied:
+            moving = self._offer(attribute, None).targets.columns
+            still = [name for name in self._classifier.features if name not in moving]
+            tied = tied_features(attribute, self._dataset, still)
+            self._tied[attribute] = list(filter(self._is_used, tied))
+        return self._tied[attribute]
 
     def _is_used(self, feature: str) -> bool:
         """A copy does no harm if the transform drops it, or derives it afresh."""

@@ -84,7 +84,10 @@ class Classifier:
 
     def encode(self, rows: pd.DataFrame, runner: Runner | None = None) -> Any:
         """The model's input for raw rows."""
-        inputs = self.transformed(rows)
+        return self.prepared(self.transformed(rows), rows, runner)
+
+    def prepared(self, inputs: Any, rows: pd.DataFrame, runner: Runner | None = None) -> Any:
+        """What the transforms made of `rows`, in the form that the model takes."""
         with self._blaming("Converting the model's input", rows):
             return (runner or self.runner).prepare(inputs, len(rows))
 

@@ -28,6 +28,7 @@ class Identity:
         # The user's project may be installed like any library.
         self._homes = {package(one.__module__) for one in stages if isinstance(one, FunctionType)}
         self._digests: dict[Path, Any] = {}
+        self._before_running: dict[Path, Any] = {}
         self._tallies: set[Path] = set()  # the parts in which a model could keep count of calls
         self._is_whole = True
         self._walk()
@@ -38,10 +39,11 @@ class Identity:
         What only the first run changes, such as weights that load when needed, still counts.
         """
         now = Identity(*self._stages)
-        if not now._tallies_unlike(self):
-            return now
-        run_again()
-        return Identity(*self._stages, ignoring=Identity(*self._stages)._tallies_unlike(now))
+        if now._tallies_unlike(self):
+            run_again()
+            now = Identity(*self._stages, ignoring=Identity(*self._stages)._tallies_unlike(now))
+        now._before_running = self._digests
+        return now
 
     def _tallies_unlike(self, other: "Identity") -> set[Path]:
         return {path for path in self._tallies if self._digests[path] != other._digests.get(path)}
@@ -49,6 +51,14 @@ class Identity:
     def is_current(self) -> bool:
         """Whether the model is still as it was."""
         return Identity(*self._stages, ignoring=self._ignored)._digests == self._digests
+
+    def began_as(self, model: "Identity") -> bool:
+        """Whether the first stage was as `model` has it, before the run that this came after."""
+
+        def first_stage(digests: dict[Path, Any]) -> dict[Path, Any]:
+            return {path: digest for path, digest in digests.items() if path[:1] == (0,)}
+
+        return first_stage(self._before_running) == first_stage(model._digests)
 
     @property
     def digest(self) -> str | None:

@@ -228,3 +228,33 @@ def test_a_marker_after_an_unrelated_test_loads_nothing_again(shop):
     project.write("test_it.py", f"import pytest\ndef test_a(): ...\n{marked}")
     project.run().assert_outcomes(passed=4)
     assert (project.path / "loads").read_text() == "x"
+
+
+def test_a_model_that_counts_its_calls_has_not_been_changed(project):
+    project.write(
+        "counting.py",
+        """
+        import pathlib, loans
+
+        class Model:
+            calls = 0
+
+            def predict(self, rows):
+                self.calls += 1
+                return loans.approve(rows)
+
+        def load():
+            with pathlib.Path("loads").open("a") as file:
+                file.write("x")
+            return Model()
+        """,
+    )
+    project.configure("max_spd = 1", AUDIT_KEYS.replace("loans:load_model", "counting:load"))
+    project.tests(
+        """
+        @pytest.mark.parametrize("name", ["sex", "age", "sex"])
+        def test_it(fairgate, name): assert fairgate.spd(name) <= 1
+        """
+    )
+    project.run().assert_outcomes(passed=5)
+    assert (project.path / "loads").read_text() == "x"

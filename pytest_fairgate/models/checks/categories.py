@@ -1,7 +1,7 @@
 """Comparing the values that a model is given with the categories that it knows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -38,12 +38,12 @@ class CategoryCheck:
 
     def stated_features(self, probe: Probe) -> set[str]:
         """The features whose categories some reader states."""
-        return {feature for feature, *_ in _statements(probe) if feature is not None}
+        return {feature for feature, *_ in probe.statements if feature is not None}
 
     def respelling(self, probe: Probe) -> list[Respelt]:
         """Turns values that differ from a known one only in padding, case or type into that one."""
         known: dict[str, list[Any]] = defaultdict(list)
-        for feature, _, _, stated in _statements(probe):
+        for feature, _, _, stated in probe.statements:
             if feature is not None and feature not in self._respelt:
                 known[feature] += stated.known or []
         spellings = {name: self._twins(name, values) for name, values in known.items() if values}
@@ -58,7 +58,7 @@ class CategoryCheck:
 
     def check_features(self, probe: Probe) -> None:
         """Raise if features hold too much that is unseen, and note which columns are derived."""
-        for feature, column, key, stated in _statements(probe):
+        for feature, column, key, stated in probe.statements:
             if stated.known is None:
                 continue
             if feature is None or _is_converted(
@@ -144,14 +144,6 @@ class CategoryCheck:
             f"which the model was not trained on{knows}. It would be blind to them, and could "
             "look fairer than it is. Spell them as in training, or train it on those values."
         )
-
-
-def _statements(probe: Probe) -> Iterator[tuple[Any, Column, tuple[int, Any], Categories]]:
-    """Each stated column: the feature that it is, if any, its values, a key, and its categories."""
-    for one in probe.readings:
-        for name, stated in one.stated.categories.items():
-            column = one.table[name]
-            yield probe.source_of(column), column, (id(one.reader.original), name), stated
 
 
 def _is_converted(column: Column, feature: Column) -> bool:

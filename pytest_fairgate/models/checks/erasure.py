@@ -77,6 +77,8 @@ def _check_other_name(
 
 
 def _check_dummies(rows: pd.DataFrame, table: pd.DataFrame, protected: Collection[str]) -> None:
+    if not any("_" in str(name) for name in table.columns if name not in rows):
+        return
     text = rows.select_dtypes(["object", "string", "category"]).columns
     for feature in (name for name in rows if name in protected or name in text):
         values = [str(value) for value in _values(rows[feature])]

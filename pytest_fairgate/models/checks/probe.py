@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.row_hash import hash_cells
 from pytest_fairgate.data.sampling import at_random, category_codes, covering
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.base import Adapter, as_table
+from pytest_fairgate.models.adapters.base import Adapter, Categories, as_table
 from pytest_fairgate.models.checks.watching import Reading, Watch, reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming, Respelt
@@ -36,12 +36,17 @@ def has_default_index(rows: pd.DataFrame) -> bool:
     return rows.index.equals(pd.RangeIndex(len(rows)))
 
 
-def try_on(classifier: Classifier, rows: pd.DataFrame) -> Array | None:
-    """The model's finest outputs for `rows`; None if it refuses them."""
+def try_on(
+    classifier: Classifier, rows: pd.DataFrame, show: Callable[[Any], None] | None = None
+) -> Array | None:
+    """The model's finest outputs for `rows`; None if it refuses them. `show` gets its input."""
     runner = classifier.model.scores or classifier.runner
     try:
         with seeded(0), warnings.catch_warnings(action="ignore"):
-            outputs = classifier.call(classifier.encode(rows, runner), len(rows), runner)
+            inputs = classifier.transformed(rows)
+            if show is not None:
+                show(inputs)
+            outputs = classifier.call(classifier.prepared(inputs, rows, runner), len(rows), runner)
     except FairgateError as error:
         if isinstance(error.__cause__, OSError):  # a service that is down is asked only once
             raise
@@ -69,11 +74,16 @@ class Probe:
         self.classifier, self.rows, self.watch = classifier, rows, watch
         self.positions = positions  # of the rows in the table
         self._ignored: dict[str, bool] = {}
+        self.transformed: pd.DataFrame | None = None  # what the model is handed, if it is a table
         with watch.readings() as readings:
-            self.outputs = try_on(classifier, rows)
+            self.outputs = try_on(classifier, rows, self._keep_transformed)
         self.readings: list[Reading] = readings
         if self.transformed is not None:
             self.readings.append(reading(classifier.model, self.transformed))
+
+    def _keep_transformed(self, inputs: Any) -> None:
+        table = as_table(inputs)
+        self.transformed = None if table is None else table.copy()  # a model may edit its input
 
     @classmethod
     def of(cls, classifier: Classifier, dataset: Dataset) -> "Probe":
@@ -92,15 +102,6 @@ class Probe:
         return Probe(
             self.classifier.with_steps(before, after), self.rows, self.watch, self.positions
         )
-
-    @cached_property
-    def transformed(self) -> pd.DataFrame | None:
-        """What the transforms hand to the model, if that is a table."""
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return as_table(self.classifier.transformed(self.rows))
-        except FairgateError:
-            return None
 
     @property
     def names_out(self) -> list[Any] | None:
@@ -184,6 +185,20 @@ class Probe:
     def source_of(self, column: Column) -> Any:
         """The feature whose values `column` holds, apart from missing ones; else None."""
         return self._sources.find(column)
+
+    @cached_property
+    def statements(self) -> list[tuple[Any, Column, tuple[int, Any], Categories]]:
+        """Each stated column: the feature that it is, if any, its values, a key, its categories."""
+        return [
+            (
+                self.source_of(one.table[name]),
+                one.table[name],
+                (id(one.reader.original), name),
+                stated,
+            )
+            for one in self.readings
+            for name, stated in one.stated.categories.items()
+        ]
 
     @cached_property
     def _sources(self) -> "Sources":

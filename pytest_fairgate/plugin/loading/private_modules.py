@@ -25,6 +25,7 @@ class PrivateModules:
         self._is_own = {"__main__": False} | {name.partition(".")[0]: True for name in named}
         self._root = configured.root.resolve()
         self._modules: dict[str, ModuleType] = {}
+        self._foreign: set[str] = set()
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -54,8 +55,10 @@ class PrivateModules:
         return True
 
     def _take_out(self) -> dict[str, ModuleType]:
-        names = [name for name in list(sys.modules) if self._owns(name.partition(".")[0])]
-        return {name: sys.modules.pop(name) for name in names}
+        # There are thousands of modules, and this runs several times for each gate.
+        unsorted = sys.modules.keys() - self._foreign
+        self._foreign.update(name for name in unsorted if not self._owns(name.partition(".")[0]))
+        return {name: sys.modules.pop(name) for name in sorted(unsorted - self._foreign)}
 
     def _owns(self, package: str) -> bool:
         if package not in self._is_own:

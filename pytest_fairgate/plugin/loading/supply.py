@@ -23,6 +23,7 @@ from pytest_fairgate.plugin.loading.tampering import Tampering, digest_of
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
+    from pytest_fairgate.models.identity import Identity
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Supply:
         self._modules = PrivateModules(configured)
         self._sources: WeakKeyDictionary[Audit, Source] = WeakKeyDictionary()
         self._as_built: WeakKeyDictionary[Audit, dict[str, Any]] = WeakKeyDictionary()
-        self._digests: dict[str, str | None] = {}  # of each model as it was first loaded
+        self._identities: dict[str, Identity] = {}  # of each model as it was first loaded
 
     def source_of(self, audit: "Audit") -> Source | None:
         """None for an audit that a test built itself."""
@@ -94,16 +95,22 @@ class Supply:
         model = project.model(configured)
         if model is None or inspect.isfunction(model):  # neither can be refitted
             return model
-        digest = digest_of(model)
-        first = self._digests.setdefault(configured.keys["model"], digest)
-        if digest != first:
+        from pytest_fairgate.models.identity import Identity
+
+        source = configured.keys["model"]
+        first = self._identities.get(source) or Identity(model)
+        measured = (audit.identity for audit in self._sources if audit.model is model)
+        # Being measured may itself change a model, which may count its calls or load lazily.
+        only_run = any(one.began_as(first) and one.is_current() for one in measured)
+        if source in self._identities and not only_run and not first.is_current():
             project.forget(model)
             changed, model = model, project.model(configured)
-            if model is changed or digest_of(model) == digest:  # the module keeps the changed one
+            if model is changed or digest_of(model) == digest_of(changed):  # the module keeps it
                 project.forget(model)
                 with PrivateModules(self._configured).in_use():
                     model = project.model(configured)
-            self._digests[configured.keys["model"]] = digest_of(model)
+            first = Identity(model)
+        self._identities[source] = first
         return model
 
     def rows_for_test(self, configured: AuditConfig) -> Any:
