@@ -250,8 +250,11 @@ def test_a_model_that_counts_its_calls_has_not_been_changed(project):
         """,
     )
     project.configure("max_spd = 1", AUDIT_KEYS.replace("loans:load_model", "counting:load"))
-    project.tests(
+    project.write(
+        "test_it.py",
         """
+        import pytest
+
         @pytest.mark.parametrize("name", ["sex", "age", "sex"])
         def test_it(fairgate, name): assert fairgate.spd(name) <= 1
         """
