@@ -36,6 +36,7 @@ _HOMES = {
     "Protected": "data.protected",
     "Trial": "mitigation.trial",
     "load_model": "models.files.loading",
+    "restore_model": "models.files.pickling",  # not for users: each saved model calls it to open
 }
 
 

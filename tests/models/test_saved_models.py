@@ -100,7 +100,7 @@ def texts(content):
 def assert_portable(file):
     found = set(texts(file.read_bytes()))
     assert "mitigated-model" in found
-    assert {one for one in found if "fairgate" in one} == {"pytest_fairgate:load_model.restore"}
+    assert {one for one in found if "fairgate" in one} == {"pytest_fairgate:restore_model"}
     assert not [one for one in found if re.match(r"scipy.*\._|CodeType", one)]
 
 
@@ -251,7 +251,7 @@ def test_any_reader_of_pickles_opens_a_saved_model(load):
 
 
 def test_a_newer_format_or_class_asks_for_an_upgrade(monkeypatch, tmp_path):
-    newer = pickling._public_call("pytest_fairgate:load_model.restore", 3, "anything")
+    newer = pickling._public_call("pytest_fairgate:restore_model", 3, "anything")
     (tmp_path / "fair.pkl").write_bytes(pickle.dumps(newer))
     with pytest.raises(FairgateError, match=r"fair.pkl: .* format 3, .* up to 2. Upgrade pytest-"):
         load_model(tmp_path / "fair.pkl", trusted=True)

@@ -6,7 +6,7 @@ it reads the model's score and the numeric features.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,14 +36,21 @@ def fit_meta_fair(problem: Problem) -> Decider:
 class Shift:
     """aif360's `StatisticalRate.getValueForX`, in logarithms so that far rows are not NaN."""
 
-    gaussian: Any
+    mean: Array
+    covariance: Array
     multipliers: tuple[float, float]
     second_share: float
+
+    @property
+    def gaussian(self) -> Any:
+        """Not kept, because a saved model would then name a class that scipy keeps private."""
+        return multivariate_normal(self.mean, self.covariance, allow_singular=True)
 
     def terms(self, features: Array) -> tuple[Array, Array, Array]:
         corners = [(1, 0), (1, 1), (-1, 0), (-1, 1)]  # (label, group)
         points = [np.c_[features, np.tile(one, (len(features), 1))] for one in corners]
-        logs = np.column_stack([np.atleast_1d(self.gaussian.logpdf(one)) for one in points])
+        log_density = self.gaussian.logpdf
+        logs = np.column_stack([np.atleast_1d(log_density(one)) for one in points])
         odds = np.exp(logs - logs.max(axis=1, keepdims=True))
         chances = odds / odds.sum(axis=1, keepdims=True)
         first = chances[:, ::2].sum(axis=1)
@@ -66,9 +73,9 @@ def _solutions(problem: Problem, features: Array) -> Iterator[Shift]:
 
     rows = np.random.default_rng(problem.seed).permutation(problem.equally_weighted())
     joint = np.c_[features[rows], np.where(problem.positive[rows], 1, -1), problem.groups[rows]]
-    gaussian = multivariate_normal(joint.mean(axis=0), np.cov(joint.T), allow_singular=True)
     share = float(problem.groups[rows].mean())
-    lean, first, second = Shift(gaussian, (0, 0), share).terms(features[rows[:_SAMPLE]])
+    start = Shift(joint.mean(axis=0), np.cov(joint.T), (0, 0), share)
+    lean, first, second = start.terms(features[rows[:_SAMPLE]])
 
     class Solver(StatisticalRate):  # type: ignore[misc]
         def getValueForX(self, *arguments: Any, return_cs: bool = False) -> Any:
@@ -80,8 +87,8 @@ def _solutions(problem: Problem, features: Array) -> Iterator[Shift]:
     today = problem.outcomes.favorable_rate
     for rate in today + min(today, 1 - today) * np.linspace(-0.4, 0.4, 5):
         bound = 2 * rate - 1
-        found = Solver().gradientDescent(gaussian, bound, bound, None, share)
-        yield Shift(gaussian, tuple(found), share)
+        found = Solver().gradientDescent(start.gaussian, bound, bound, None, share)
+        yield replace(start, multipliers=tuple(found))
 
 
 class Summary:

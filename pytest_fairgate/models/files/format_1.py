@@ -147,8 +147,14 @@ def _classifier(state: dict[str, Any]) -> None:
     )
 
 
+def _shift(state: dict[str, Any]) -> None:
+    gaussian = state.pop("gaussian")
+    state.update(mean=gaussian.mean, covariance=gaussian.cov)
+
+
 _UPGRADES: dict[str | None, Callable[[dict[str, Any]], None]] = {
     "classifier": _classifier,
+    "shift": _shift,
     "rule": lambda state: state.update(detail=None),
     "label-rule": lambda state: state.update(detail=None),
     "torch-runner": lambda state: state.update(source="the model's labels", detail=None),

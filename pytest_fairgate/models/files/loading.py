@@ -12,7 +12,6 @@ from pytest_fairgate.models.adapters.onnx_graph import open_session
 from pytest_fairgate.models.files.boosters import load_catboost, load_lightgbm, load_xgboost
 from pytest_fairgate.models.files.keras_files import load_keras
 from pytest_fairgate.models.files.pickle_files import load_pickle
-from pytest_fairgate.models.files.pickling import restore
 
 # The extra that installs each library which a file, or a pickle inside it, may need.
 _EXTRAS = {
@@ -72,9 +71,6 @@ def _naming_extras(file: Path) -> Iterator[None]:
         extra = _EXTRAS.get((error.name or "").partition(".")[0])
         with needs_extra(extra, f"Loading {file}") if extra else nullcontext():
             raise
-
-
-vars(load_model)["restore"] = restore  # the public name by which a saved model opens itself
 
 
 def require_trust(file: Path, trusted: bool, why: str) -> None:

@@ -1,8 +1,8 @@
 """The format of a saved model.
 
-The file is a pickle of one call, `load_model.restore(version, checksum, content)`, so that any
-reader of pickles opens it. `content` is a second pickle, which holds the model with whatever is
-inside it (lambdas, ONNX sessions, TorchScript) and calls our own classes by their stable names.
+The file is a pickle of one call, `pytest_fairgate.restore_model(version, checksum, content)`, so
+that any reader of pickles opens it. `content` is a second pickle, which holds the model with all
+that is inside it (lambdas, ONNX sessions, TorchScript) and calls our classes by their stable names.
 """
 
 import io
@@ -32,17 +32,17 @@ def pickled(model: Any) -> bytes:
         _Pickler(stream, _PROTOCOL).dump(model)
         content = stream.getvalue()
         arguments = FORMAT_VERSION, zlib.crc32(content), content
-        restore(*arguments)
+        restore_model(*arguments)
     except Exception as error:
         raise FairgateError(
             f"The model or its transform cannot be pickled ({type(error).__name__}: {error}). If "
             "it was exported, mitigate the Python model that it came from. Otherwise call it from "
             "a function of an importable module, and audit that."
         ) from error
-    return pickle.dumps(_public_call(f"{PACKAGE}:load_model.restore", *arguments), _PROTOCOL)
+    return pickle.dumps(_public_call(f"{PACKAGE}:restore_model", *arguments), _PROTOCOL)
 
 
-def restore(version: int, *parts: Any) -> Any:
+def restore_model(version: int, *parts: Any) -> Any:
     """The model in a saved file. Whatever a later format holds, its version comes first."""
     if version > FORMAT_VERSION:
         raise FairgateError(
@@ -81,10 +81,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, MethodType) and is_ours(value.__module__):
             return getattr, (value.__self__, value.__name__)
-        if name_of(type(value)) == "shift":  # its Gaussian is of a class that scipy keeps private
-            moments = value.gaussian.mean, value.gaussian.cov, value.gaussian.allow_singular
-            gaussian = _public_call("scipy.stats:multivariate_normal", *moments)
-            return *value.__reduce_ex__(_PROTOCOL)[:2], vars(value) | {"gaussian": gaussian}
         adapter = adapter_of(value)
         return (adapter and adapter.reduced()) or super().reducer_override(value)
 
