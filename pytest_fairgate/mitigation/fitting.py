@@ -14,7 +14,7 @@ from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.mitigation.isolation import isolated
 from pytest_fairgate.mitigation.methods import fit_method
 from pytest_fairgate.mitigation.problem import Fit, Problem
-from pytest_fairgate.models.mitigated import MitigatedModel, Retrained
+from pytest_fairgate.models.mitigated import MitigatedModel
 
 
 def pose(
@@ -38,14 +38,11 @@ def pose(
         )
     _ = evaluation.outcomes.favorable_labels  # the audit's rows need labels too
     audited, classifier = evaluation.dataset, evaluation.classifier
-    model = classifier.model.original
-    if isinstance(model, MitigatedModel):
-        inner = model.decider.classifier if isinstance(model.decider, Retrained) else None
-        if inner and not model.needs_protected and classifier.task.classes == inner.rule.classes:
-            # It is still the kind of model that `fit` knows.
-            classifier = inner.favoring(classifier.task.favorable)
-        else:
-            fit = None
+    inner = classifier.model.unwrapped
+    if inner and classifier.task.classes == inner.rule.classes:
+        classifier = inner.favoring(classifier.task.favorable)
+    elif not classifier.model.suits_fit:
+        fit = None
     try:
         dataset = _training_rows(audited, train, classifier.features)
         problem = Problem(

@@ -46,6 +46,11 @@ class Decider(ABC):
         """As `Adapter.network`, from raw rows."""
         return None
 
+    @property
+    def retrained(self) -> Classifier | None:
+        """The user's model with new weights, if that is all that decides."""
+        return None
+
     @abstractmethod
     def decide(self, rows: pd.DataFrame) -> Array:
         """Each row's position among the classes."""
@@ -78,6 +83,10 @@ class Retrained(Decider):
     @property
     def network(self) -> Callable[[], Network] | None:
         return None if self.classifier.model.network is None else self._as_network
+
+    @property
+    def retrained(self) -> Classifier:
+        return self.classifier
 
     def _as_network(self) -> Network:
         from pytest_fairgate.models.torch.logits import deciding_module

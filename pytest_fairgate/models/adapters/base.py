@@ -134,6 +134,16 @@ class Adapter(Reader):
         return None
 
     @property
+    def suits_fit(self) -> bool:
+        """Whether the user's own `fit` can be given a copy of this model."""
+        return True
+
+    @property
+    def unwrapped(self) -> Any:
+        """The `Classifier` of a model inside that suits `fit` and decides alike; else None."""
+        return None
+
+    @property
     def needs_protected(self) -> list[str]:
         """The protected attributes that a mitigation inside the model decides by."""
         return []

@@ -31,6 +31,14 @@ class MitigatedAdapter(Adapter):
         build: Callable[[], Network] | None = self.original.decider.network
         return build
 
+    @property
+    def suits_fit(self) -> bool:
+        return False
+
+    @property
+    def unwrapped(self) -> Any:
+        return None if self.needs_protected else self.original.decider.retrained
+
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         groups = self.original.decider.known_groups.items()
         # A group that its training lacked is left as it is. Most rows cannot be of such groups.
