@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -51,9 +50,6 @@ class Dataset:
         prediction: str | None = None,
         named_classes: Sequence[Any] = (),
     ) -> None:
-        require_known("value of missing", missing, ["group", "drop"])
-        if not isinstance(min_group_size, Integral) or min_group_size < 0:
-            raise FairgateError(f"min_group_size must be a count of rows, not {min_group_size!r}.")
         named: list[str] = [column for attribute in protected for column in attribute.columns]
         named += [column for column in (label, weight, prediction) if column is not None]
         named += other_columns
