@@ -4,7 +4,7 @@ The method `some-name` is the function `fit_some_name` of the module `some_name`
 folder under `mitigation/`.
 """
 
-from collections.abc import Collection
+from collections.abc import Container
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -37,11 +37,18 @@ class Method:
     name: str
     category: str
     needs: tuple[Need, ...]
-    aims: Collection[statistics.Statistic]
+    aims: Container[statistics.Statistic]
     rank: int | None = None
 
     def can_aim_at(self, metric: Metric) -> bool:
         return all(statistic in self.aims for statistic in metric.statistics)
+
+
+class _EveryRate:
+    """The aims of a method that searches by the metric itself, and so serves a new rate too."""
+
+    def __contains__(self, statistic: object) -> bool:
+        return isinstance(statistic, statistics.Rate)
 
 
 _FAVOR = (
@@ -52,7 +59,6 @@ _FAVOR = (
 )
 _ERRORS = (*_FAVOR, statistics.ERROR_RATE)
 _ERRORS_AND_PRECISION = (*_ERRORS, statistics.PRECISION)
-_EVERY_RATE = (*_ERRORS_AND_PRECISION, statistics.ACCURACY)
 _EXPLANATIONS = (
     statistics.BEST_EXPLAINED_SHARE,
     statistics.BEST_EXPLAINED_QUALITY,
@@ -73,7 +79,7 @@ METHODS = {
         Method("equalized-odds", POST, (Need.BOTH_LABELS,), _FAVOR, rank=2),
         Method("calibrated-equalized-odds", POST, (Need.BOTH_LABELS,), _FAVOR, rank=3),
         Method("reject-option", POST, (Need.SCORES,), _FAVOR, rank=1),
-        Method("group-thresholds", POST, (), _EVERY_RATE),
+        Method("group-thresholds", POST, (), _EveryRate()),
     )
 }
 

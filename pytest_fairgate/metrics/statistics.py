@@ -11,20 +11,40 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Event:
-    """Something that is true of some rows. `phrase` completes 'a row has ...'."""
+    """Something that is true of some rows.
+
+    Attributes:
+        phrase: Completes 'a row has ...'.
+        reads_class: Whether it tells apart two decisions that are both favourable, or both not.
+    """
 
     phrase: str
     holds: Callable[["Facts"], "Array"]
     reads_decision: bool = False
     reads_label: bool = False
+    reads_class: bool = False
 
 
 FAVORED = Event("a favourable decision", lambda rows: rows.favored, reads_decision=True)
 DESERVING = Event("a favourable label", lambda rows: rows.deserving, reads_label=True)
 UNDESERVING = Event("an unfavourable label", lambda rows: ~rows.deserving, reads_label=True)
-RIGHT = Event("the right decision", lambda rows: rows.right, reads_decision=True, reads_label=True)
-WRONG = Event("a wrong decision", lambda rows: ~rows.right, reads_decision=True, reads_label=True)
-FLIPPED = Event("a decision that flips", lambda rows: rows.flipped, reads_decision=True)
+RIGHT = Event(
+    "the right decision",
+    lambda rows: rows.right,
+    reads_decision=True,
+    reads_label=True,
+    reads_class=True,
+)
+WRONG = Event(
+    "a wrong decision",
+    lambda rows: ~rows.right,
+    reads_decision=True,
+    reads_label=True,
+    reads_class=True,
+)
+FLIPPED = Event(
+    "a decision that flips", lambda rows: rows.flipped, reads_decision=True, reads_class=True
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +69,7 @@ class Statistic:
     @property
     def reads_favorable(self) -> bool:
         """Whether it sees a decision only as favourable or not, whatever its class."""
-        return True
+        return not any(event.reads_class for event in self.events)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,10 +85,6 @@ class Rate(Statistic):
     @property
     def events(self) -> tuple[Event, ...]:
         return (self.hit,) if self.among is None else (self.hit, self.among)
-
-    @property
-    def reads_favorable(self) -> bool:
-        return FAVORED in self.events
 
 
 @dataclass(frozen=True, kw_only=True)
