@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pytest_fairgate.cli import main
-from tests.plugin.test_waivers import waiver
+from tests.plugin.judging.test_waivers import waiver
 
 
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["serial", "parallel"])

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.conftest import AUDIT_KEYS
-from tests.plugin.test_configuration import FAIR_MODEL
+from tests.plugin.collecting.test_configuration import FAIR_MODEL
 
 LIMIT = "max_spd = { sex = 0.1 }"
 NO_MODEL = AUDIT_KEYS.replace('model = "loans:load_model"', "")

@@ -15,8 +15,8 @@ from sklearn.preprocessing import FunctionTransformer
 from torch import nn
 
 from pytest_fairgate import FairgateError, load_model
+from tests.causal.torch.test_torch_styles import exported
 from tests.helpers import audit_of, linear, people
-from tests.models.test_torch_styles import exported
 
 ROWS = people()
 Y = (ROWS.x > 0.5) * 1

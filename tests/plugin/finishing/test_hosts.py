@@ -3,7 +3,7 @@
 import subprocess
 from xml.etree import ElementTree
 
-from tests.plugin.test_waivers import waiver
+from tests.plugin.judging.test_waivers import waiver
 
 
 def test_github_gets_a_step_summary_and_annotations(project, monkeypatch):

@@ -10,7 +10,7 @@ from pytest_fairgate.report.files import read_report
 from pytest_fairgate.report.record import Report
 from pytest_fairgate.report.text.wording import is_green
 from tests.conftest import LOANS
-from tests.plugin.test_waivers import waiver
+from tests.plugin.judging.test_waivers import waiver
 
 SCHEMA = json.loads(files("pytest_fairgate.report").joinpath("schema.json").read_text())
 

@@ -29,7 +29,7 @@ from pytest_fairgate.models.files.stable_names import PLACES, is_ours, name_of, 
 from pytest_fairgate.models.mitigated import Decider
 from tests.mitigation.loans import HOLDOUT, network_audit, network_trial
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 PACKAGE = Path(pytest_fairgate.__file__).parent
 ANSWERS = {
     f"{index.parent.name}/{name}": answer
