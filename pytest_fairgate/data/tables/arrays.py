@@ -31,7 +31,7 @@ def frame_of_arrays(arrays: Mapping[Any, Any]) -> pd.DataFrame:
 
 
 def _column(name: Any, values: Any) -> Column:
-    values = _without_torch(values.to_pandas() if hasattr(values, "to_pandas") else values)
+    values = without_torch(values.to_pandas() if hasattr(values, "to_pandas") else values)
     is_array = isinstance(values, np.ndarray | list | tuple | range)
     if not is_array and getattr(values, "ndim", None) != 1:
         raise FairgateError(
@@ -39,7 +39,7 @@ def _column(name: Any, values: Any) -> Column:
             "array, a tensor or a list, with one entry per row."
         )
     if isinstance(values, list | tuple) or getattr(values, "ndim", 1) > 1:
-        cells = [_without_torch(cell) for cell in values]
+        cells = [without_torch(cell) for cell in values]
         # A column vector, as labels often are, holds one number per row.
         if all(isinstance(cell, np.ndarray) and cell.shape == (1,) for cell in cells):
             cells = [cell[0] for cell in cells]
@@ -47,7 +47,7 @@ def _column(name: Any, values: Any) -> Column:
     return pd.Series(values).reset_index(drop=True)
 
 
-def _without_torch(value: Any) -> Any:
+def without_torch(value: Any) -> Any:
     """A tensor or an array as a NumPy copy, which later edits do not reach."""
     if hasattr(value, "detach"):
         # NumPy has no bfloat16.

@@ -1,12 +1,13 @@
 """A torch Dataset or DataLoader that yields dicts: each of its rows once, in a repeatable order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.tables.arrays import frame_of_arrays
+from pytest_fairgate.data.tables.arrays import frame_of_arrays, without_torch
 from pytest_fairgate.errors import FairgateError, counted
 
 _WHOLE_DATASET = "Give loader.dataset, or a torch.utils.data.Subset of it."
@@ -26,18 +27,18 @@ def frame_of_loader(loader: Any) -> pd.DataFrame:
     if loader.collate_fn in (data.default_collate, data.default_convert):
         return _frame(items)
     if loader.batch_sampler is None:  # it does not batch
-        return _frame([loader.collate_fn(item) for item in items])
-    return _frame(list(_collated(items, loader.collate_fn, loader.batch_size or 1)))
+        return _frame(map(loader.collate_fn, items))
+    return _frame(_collated(items, loader.collate_fn, loader.batch_size or 1))
 
 
-def _items(dataset: Any, positions: Sequence[int] | None = None) -> list[Any]:
+def _items(dataset: Any, positions: Sequence[int] | None = None) -> Iterator[Any]:
     from torch.utils import data
 
     if isinstance(dataset, data.IterableDataset):
-        return list(iter(dataset))
+        return iter(dataset)
     if not hasattr(dataset, "__len__"):
         raise FairgateError("The Dataset does not say how many rows it has. Give it a __len__.")
-    return [dataset[at] for at in (range(len(dataset)) if positions is None else positions)]
+    return (dataset[at] for at in (range(len(dataset)) if positions is None else positions))
 
 
 def _positions(loader: Any) -> list[int]:
@@ -60,10 +61,9 @@ def _positions(loader: Any) -> list[int]:
     return drawn
 
 
-def _collated(items: list[Any], collate: Any, size: int) -> Iterator[Any]:
+def _collated(items: Iterator[Any], collate: Any, size: int) -> Iterator[Any]:
     """The rows that the user's own `collate` makes of `items`."""
-    for start in range(0, len(items), size):
-        given = items[start : start + size]
+    while given := list(islice(items, size)):
         batch = _as_dict(collate(given))
         if any(not hasattr(x, "__len__") or len(x) != len(given) for x in batch.values()):
             raise FairgateError(
@@ -74,8 +74,9 @@ def _collated(items: list[Any], collate: Any, size: int) -> Iterator[Any]:
             yield dict(zip(batch, cells, strict=True))
 
 
-def _frame(items: list[Any]) -> pd.DataFrame:
-    rows = [_as_dict(item) for item in items]
+def _frame(items: Iterable[Any]) -> pd.DataFrame:
+    # Each is copied before the next is drawn, since a dataset may fill one buffer again and again.
+    rows = [{key: without_torch(cell) for key, cell in _as_dict(one).items()} for one in items]
     names = dict.fromkeys(name for row in rows for name in row)
     return frame_of_arrays({name: [row.get(name) for row in rows] for name in names})
 

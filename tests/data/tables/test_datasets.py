@@ -154,3 +154,15 @@ def test_opening_a_table_imports_no_library_that_the_user_has_not():
         "assert not {'torch', 'datasets', 'openpyxl', 'polars'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+class OneBuffer(People):
+    buffer = torch.zeros(2, 2)
+
+    def __getitem__(self, at):
+        return super().__getitem__(at) | {"image": self.buffer.copy_(IMAGES[at])}
+
+
+@pytest.mark.parametrize("wrap", [lambda rows: rows, data.DataLoader])
+def test_a_dataset_that_reuses_a_buffer_gives_each_row_its_own_values(wrap):
+    np.testing.assert_array_equal(np.stack(open_table(wrap(OneBuffer())).read().image), IMAGES)
