@@ -12,6 +12,7 @@ from pytest_fairgate.data.columns import Array, distinct
 from pytest_fairgate.data.groups import Grouping, intersect
 from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.tables import Table, open_table
+from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.outcomes import with_outcomes
 from pytest_fairgate.errors import FairgateError, counted, require_known, unknown
 
@@ -50,11 +51,12 @@ class Dataset:
         prediction: str | None = None,
         named_classes: Sequence[Any] = (),
     ) -> None:
-        named: list[str] = [column for attribute in protected for column in attribute.columns]
-        named += [column for column in (label, weight, prediction) if column is not None]
-        named += other_columns
+        roles: list[str] = [column for attribute in protected for column in attribute.columns]
+        roles += [column for column in (label, weight, prediction) if column is not None]
+        named = [*roles, *other_columns]
         self.table = open_table(source, named)
         self.require_columns(named)
+        self._require_single_values(roles)
         for column in {label, prediction}:
             if column is not None:
                 self.table = with_outcomes(self.table, column, named_classes)
@@ -132,6 +134,15 @@ class Dataset:
     def with_weight(self, per_row: Array) -> Array:
         """`per_row` for the rows that count, which those of weight 0 do not."""
         return per_row if self.weights is None else per_row[self.weights > 0]
+
+    def _require_single_values(self, names: Sequence[str]) -> None:
+        for name in names if isinstance(self.table, MemoryTable) else ():
+            if isinstance(self.table.read([name])[name].iloc[0], np.ndarray | list):
+                raise FairgateError(
+                    f"{name!r} holds several values in each row, and must hold one. If the data "
+                    "yields batches, give single rows; if the column is one-hot, give the value "
+                    "that it stands for."
+                )
 
     def _read_weights(self, name: str) -> Array:
         numbers = pd.to_numeric(self.table.read([name])[name], errors="coerce")

@@ -166,3 +166,10 @@ class OneBuffer(People):
 @pytest.mark.parametrize("wrap", [lambda rows: rows, data.DataLoader])
 def test_a_dataset_that_reuses_a_buffer_gives_each_row_its_own_values(wrap):
     np.testing.assert_array_equal(np.stack(open_table(wrap(OneBuffer())).read().image), IMAGES)
+
+
+@pytest.mark.parametrize("name", ["g", "p", "y"])
+def test_batches_or_one_hot_columns_are_not_taken_for_groups_or_classes(name):
+    columns = {"g": list("aabb"), "p": [0, 1, 1, 1], "y": [0, 1, 0, 1], name: np.eye(4)}
+    with pytest.raises(FairgateError, match=f"'{name}' holds several values in each row"):
+        Audit.from_predictions(columns, prediction="p", label="y", protected="g", favorable=1)
