@@ -1,11 +1,12 @@
 """An Excel workbook: the one sheet that holds the rows, tidied as a CSV file is."""
 
+import io
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,21 +22,33 @@ from pytest_fairgate.errors import FairgateError, listing, needs_extra
 def read_spreadsheet(path: Path, expected: Sequence[str]) -> Table:
     """Read the sheet whose header holds the most of the `expected` names."""
     with needs_extra("excel", f"Reading {path}"):
-        import_module("openpyxl")  # pandas would not name the extra
+        from openpyxl import load_workbook
     try:
         with warnings.catch_warnings():  # of styles and drop-down lists, which hold no data
             warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
             sheets = pd.read_excel(
                 path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
             )
+            # pandas reads a workbook in a mode that does not show which cells are merged.
+            book = load_workbook(io.BytesIO(path.read_bytes()), keep_links=False)
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError):
         raise FairgateError(
             f"{path} is not a readable Excel workbook. Save it again as .xlsx, with no password."
         ) from None
+    for name, sheet in sheets.items():
+        _fill_merged(sheet, book[name].merged_cells.ranges)
     try:
         return _table(*_sheet_with_rows(sheets, expected))
     except FairgateError as error:
         raise FairgateError(f"Cannot read {path}: {error}") from None
+
+
+def _fill_merged(sheet: pd.DataFrame, ranges: Iterable[Any]) -> None:
+    """A cell that spans several rows is stored in the first alone, and is true of them all."""
+    for cells in ranges:
+        top, column = cells.min_row - 1, cells.min_col - 1
+        if cells.min_col == cells.max_col and top < len(sheet) and column < sheet.shape[1]:
+            sheet.iloc[top + 1 : cells.max_row, column] = sheet.iloc[top, column]
 
 
 def _sheet_with_rows(

@@ -231,3 +231,11 @@ def test_a_file_that_is_not_what_its_name_says(tmp_path, name, message):
     (tmp_path / name).write_text("sex,pay\nF,1\n")
     with pytest.raises(FairgateError, match=message):
         open_table(tmp_path / name.partition("/")[0])
+
+
+@pytest.mark.parametrize("place", [{}, {"startrow": 2, "startcol": 1}])
+def test_a_cell_that_is_merged_down_a_column_holds_for_each_of_its_rows(tmp_path, place):
+    rows = pd.DataFrame({"g": list("aaabb"), "id": range(5), "p": [1, 0, 0, 1, 1]})
+    rows.set_index(["g", "id"]).to_excel(tmp_path / "rows.xlsx", **place)  # which merges g
+    read = open_table(tmp_path / "rows.xlsx", ["g", "p"]).read()
+    assert read.to_dict("list") == rows.to_dict("list")
