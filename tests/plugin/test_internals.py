@@ -63,5 +63,5 @@ def test_a_drawn_traceback_can_be_stripped():
 
 def test_no_other_file_reaches_into_pytest():
     private = re.compile(r"_pytest\b|\b(item|session|config|request|node)\._[a-z]|\"_[a-z]+\"")
-    files = Path(internals.__file__).parent.glob("*.py")
+    files = Path(internals.__file__).parent.rglob("*.py")
     assert [file.name for file in files if private.search(file.read_text())] == ["internals.py"]

@@ -140,3 +140,14 @@ def test_each_file_says_which_extra_it_needs(tmp_path):
         ".txt": "[lightgbm]",
         ".json": "[xgboost]",
     }
+
+
+def test_a_checkpoint_that_names_its_builder_as_lightnings_cli_does_needs_trust(tmp_path):
+    """The key is private to Lightning, which calls the function that it names."""
+    module = lightning_class()(1.0)
+    module.hparams["_instantiator"] = "tests.models.kinds.absent"
+    save_checkpoint(module, tmp_path / "last.ckpt")
+    with pytest.raises(FairgateError, match="names a function that builds its model"):
+        load_model(tmp_path / "last.ckpt", architecture=lightning_class())
+    with pytest.raises(FairgateError, match="absent"):
+        load_model(tmp_path / "last.ckpt", architecture=lightning_class(), trusted=True)
