@@ -36,6 +36,7 @@ def open_partitions(folder: Path) -> Any:
         raise FairgateError(f"The folder {folder} holds no Parquet files. Check the path.")
     schemas = [fragment.physical_schema for fragment in files.get_fragments()]
     inside = pyarrow.unify_schemas(schemas, promote_options="permissive")
+    _require_one_spelling(folder, schemas)
     written = {one["field_name"]: one for one in (inside.pandas_metadata or {}).get("columns", [])}
     keys = [
         inside.field(name)
@@ -53,6 +54,18 @@ def open_partitions(folder: Path) -> Any:
         format="parquet",
         partitioning=dataset.partitioning(pyarrow.schema(plain), flavor="hive"),
     )
+
+
+def _require_one_spelling(folder: Path, schemas: list[Any]) -> None:
+    """Arrow takes `sex` and `Sex` for two columns, each empty in the other one's files."""
+    first_seen: dict[str, str] = {}
+    for names in dict.fromkeys(tuple(schema.names) for schema in schemas):
+        for name in names:
+            if (other := first_seen.setdefault(name.strip().casefold(), name)) not in names:
+                raise FairgateError(
+                    f"Some files in {folder} have the column {other!r} and others {name!r}. "
+                    "Give it one name in all of them."
+                )
 
 
 def _values_in_names(folder: Path, files: list[str]) -> dict[str, set[str]]:

@@ -82,6 +82,13 @@ def test_a_partition_column_keeps_its_type_and_place(tmp_path, values):
     pd.testing.assert_frame_equal(table.read().sort_values("x", ignore_index=True), rows)
 
 
+def test_a_folder_whose_files_spell_a_column_in_two_ways(tmp_path):
+    ROWS.to_parquet(tmp_path / "a.parquet")
+    ROWS.rename(columns={"sex": "Sex"}).to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(FairgateError, match="'sex' and others 'Sex'"):
+        open_table(tmp_path)
+
+
 def test_a_folder_that_pandas_did_not_write(tmp_path):
     rows = {"x": [1, 2], "n": [7, 8], "b": [True, False], "f": [0.5, 2.0], "zip": ["007", "100"]}
     parquet.write_to_dataset(pyarrow.table(rows), tmp_path, partition_cols=["n", "b", "f", "zip"])
