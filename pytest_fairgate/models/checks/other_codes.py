@@ -24,6 +24,7 @@ _SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N",
 _FEWEST_ROWS = 4
 _TURNS = 3
 
+_Text = str | bytes  # ARFF files and Parquet's binary columns are read as bytes
 _Attempt = tuple[list[Any], Any]  # a value for each row, and nonsense of the same type
 
 
@@ -42,6 +43,8 @@ def require_known_codes(probe: Probe, dataset: Dataset, stated: Collection[str])
             _try_other_forms(probe, attribute.unpooled or attribute)
             require_known_range(probe, attribute)
             _try_other_names(probe, attribute.name)
+            if attribute.observed is None:
+                _try_untransformed(probe, attribute.name)
 
 
 def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
@@ -75,10 +78,7 @@ def _try_other_names(probe: Probe, name: str) -> None:
     """Code that fills in a column which it cannot find ignores the one that is there."""
 
     def moved_by(names: set[str]) -> bool:
-        outputs = probe.outputs_beside(dict.fromkeys(names, probe.rows[name]))
-        if outputs is None or probe.outputs is None:
-            return False
-        return bool(differing(probe.outputs, outputs).any())
+        return probe.moved_in(probe.outputs_beside(dict.fromkeys(names, probe.rows[name])))
 
     words = {str(name), OTHER_NAMES.get(str(name).lower(), str(name))}
     names = {form(word) for word in words for form in (str.lower, str.title, str.upper)}
@@ -91,6 +91,24 @@ def _try_other_names(probe: Probe, name: str) -> None:
         )
 
 
+def _try_untransformed(probe: Probe, name: str) -> None:
+    """A model that encodes a column itself knows none of its values once they are encoded."""
+    table, raw = probe.transformed, probe.rows[name].tolist()
+    if table is None or name not in table or table[name].tolist() == raw:
+        return
+
+    def moved_by(values: list[Any]) -> bool:
+        return probe.moved_in(probe.outputs_handed({name: pd.Series(values)}))
+
+    encoded = table[name].drop_duplicates().tolist()
+    if len(encoded) > 1 and moved_by(raw) and not any(moved_by([x] * len(raw)) for x in encoded):
+        raise FairgateError(
+            f"The model is blind to what transform makes of {name!r}, but it knows the column as "
+            "the table has it. So it could look fairer than it is. The model encodes that column "
+            "itself, so leave it as it is in transform."
+        )
+
+
 def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
     """Neighbouring rows try different forms, so that a few batches try them all."""
 
@@ -98,8 +116,8 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
         return [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
 
     groups: list[Any] = attribute.groups
-    if attribute.observed is None and all(isinstance(group, str) for group in groups):
-        choices = [_other_spellings(one) if isinstance(one, str) else [one] for one in values]
+    if attribute.observed is None and all(isinstance(group, _Text) for group in groups):
+        choices = [_other_spellings(one) if isinstance(one, _Text) else [one] for one in values]
         yield from ((in_turn(choices, turn), NONSENSE) for turn in range(_TURNS))
         if len(groups) == 2:
             yield in_turn([[0, 1, 2]] * len(values)), NONSENSE
@@ -119,8 +137,9 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
         yield in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
 
 
-def _other_spellings(value: str) -> list[str]:
-    bare = value.strip()
+def _other_spellings(value: _Text) -> list[_Text]:
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    bare = text.strip().strip("'\"")
     words = next((one for one in _SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
     forms = [form for word in words for form in (word, word.lower())]
     return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value] or [

@@ -152,6 +152,18 @@ class Probe:
         wider.features = [*wider.features, *columns]
         return try_on(wider, with_values(self.rows, columns))
 
+    def outputs_handed(self, columns: Mapping[Any, Column]) -> Array | None:
+        """As `try_on`, with these columns in place of those that the transforms return."""
+        edited = copy.copy(self.classifier)
+        edited.transforms = [*edited.transforms, lambda table: with_values(table, columns)]
+        return try_on(edited, self.rows)
+
+    def moved_in(self, outputs: Array | None) -> bool:
+        """Whether the model took some other input, and gave some row another answer."""
+        if outputs is None or self.outputs is None:
+            return False
+        return bool(differing(self.outputs, outputs).any())
+
     def inner_scores_with(self, columns: Mapping[Any, Column]) -> Array | None:
         """As `outputs_with`, from the first fitted model inside that gives scores."""
         with self.watch.readings() as readings:
@@ -171,6 +183,7 @@ class Probe:
         """The same probe, for trying other values on fewer rows. Its readings stay whole."""
         fewer = copy.copy(self)
         fewer._sources, fewer.rows = self._sources, self.rows.iloc[:rows]
+        fewer.transformed = None if self.transformed is None else self.transformed.iloc[:rows]
         fewer.outputs = None if self.outputs is None else self.outputs[:rows]
         return fewer
 

@@ -3,7 +3,7 @@
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
-from pytest_fairgate.models.checks.probe import Probe, differing
+from pytest_fairgate.models.checks.probe import Probe
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -24,10 +24,9 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
         ]
         if not varies or not columns or any(column.nunique() > 1 for column in columns):
             continue
-        if name not in probe.rows and probe.outputs is not None:
+        if name not in probe.rows:
             column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
-            outputs = probe.outputs_beside({name: column})
-            if outputs is not None and differing(probe.outputs, outputs).any():
+            if probe.moved_in(probe.outputs_beside({name: column})):
                 raise FairgateError(
                     f"The model reads {name!r}, but features leaves it out, so the model fills in "
                     "one value for everyone and could look fairer than it is. Add it to features."

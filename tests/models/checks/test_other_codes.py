@@ -7,10 +7,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from pytest_fairgate import Audit, Protected
-from tests.hiring import applicants, assert_refused, assert_true_spd, audit, by_rule
+from tests.hiring import applicants, assert_refused, assert_true_spd, audit, by_rule, true_spd
 
 ROWS = applicants()[["skill", "sex", "y"]]
 MALE = (ROWS.sex == "Male") * 1
@@ -246,3 +247,42 @@ def test_a_tree_that_is_audited_on_a_narrower_range():
     model = DecisionTreeClassifier().fit(rows[["skill", "age"]], (rows.skill > 0) & (ages < 72))
     made = audit(model, rows[rows.age.between(30, 50)], protected=AGE, label=None)
     assert made.spd() <= 0.1
+
+
+def encoded(rows):
+    return rows.assign(sex=(rows.sex == "Male") * 1)
+
+
+@pytest.mark.parametrize("last", [LogisticRegression(), DecisionTreeClassifier(max_depth=4)])
+def test_a_column_that_both_the_transform_and_the_model_encode(last):
+    model = make_pipeline(FunctionTransformer(encoded), last).fit(ROWS[["skill", "sex"]], ROWS.y)
+    assert_true_spd(audit(model, ROWS), model.predict(ROWS[["skill", "sex"]]), ROWS.sex)
+    assert_refused(audit(model, ROWS, transform=encoded), "encodes that column itself")
+    assert_refused(audit(lambda rows: model.predict(rows), ROWS, transform=encoded), "blind")
+
+
+def test_a_model_that_ignores_what_the_transform_encodes_is_not_blind():
+    made = audit(lambda rows: (rows.skill > 0) * 1, ROWS, transform=encoded)
+    assert made.spd().value == pytest.approx(true_spd(ROWS.skill > 0, ROWS.sex))
+
+
+@pytest.mark.parametrize("spell", [str.encode, repr])
+def test_words_as_bytes_or_in_quotes(spell):
+    model = forest(encoded(ROWS))
+    made = audit(lambda rows: model.predict(encoded(rows)), ROWS.assign(sex=ROWS.sex.map(spell)))
+    assert_refused(made, "it knows 'Male'")
+
+
+def test_a_transform_that_refuses_a_code_says_that_the_table_is_right_without_it():
+    def stated_only(rows):
+        return ((rows.skill > 0) & (rows.sex > 0)) * 1
+
+    def checked(rows):
+        if not rows.sex.isin([1, 2]).all():
+            raise ValueError("sex is 1 or 2")
+        return rows
+
+    rows = ROWS.assign(sex=MALE + 1)
+    assert_refused(audit(stated_only, rows), "give a transform that raises")
+    made = audit(stated_only, rows, transform=checked)
+    assert made.spd().value == pytest.approx(true_spd(stated_only(rows), rows.sex))

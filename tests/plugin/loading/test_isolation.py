@@ -257,7 +257,7 @@ def test_a_model_that_counts_its_calls_has_not_been_changed(project):
 
         @pytest.mark.parametrize("name", ["sex", "age", "sex"])
         def test_it(fairgate, name): assert fairgate.spd(name) <= 1
-        """
+        """,
     )
     project.run().assert_outcomes(passed=5)
     assert (project.path / "loads").read_text() == "x"
