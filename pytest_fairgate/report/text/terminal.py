@@ -11,6 +11,7 @@ from pytest_fairgate.report.text.wording import (
     check_cells,
     gaps,
     mishaps,
+    note_text,
     plain,
     recommendation,
     rule_text,
@@ -52,16 +53,25 @@ def _verdicts(outcome: Outcome, width: int, colour: bool) -> str:
     rows = aligned([_cells(check) for check in outcome["checks"]])
     for key, audit in outcome["audits"].items():
         show((plain(audit["name"]), "bold"))
+        common = _common_notes([one for one in outcome["checks"] if one["audit_id"] == key])
         for check, row in zip(outcome["checks"], rows, strict=True):
             if check["audit_id"] == key:
                 show(
                     (f"  {STATUS_WORDS[check['status']]:<7}", _COLOURS[check["status"]]), (row, "")
                 )
-                for remark in _remarks(outcome, check):
+                own = [note for note in check["notes"] if note not in common]
+                for remark in _remarks(outcome, {**check, "notes": own}):
                     show((" " * 9 + plain(remark), "dim"))
-        for line in (rule_text(audit), *audit["notes"]):
+        for line in (*map(note_text, common), rule_text(audit), *audit["notes"]):
             show((f"  {plain(line)}", "dim"))
     return output.getvalue().rstrip("\n")
+
+
+def _common_notes(checks: list[CheckRecord]) -> list[str]:
+    """The notes that each of an audit's checks has, which need saying only once."""
+    if len(checks) < 2:
+        return []
+    return [note for note in checks[0]["notes"] if all(note in one["notes"] for one in checks)]
 
 
 def _cells(check: CheckRecord) -> list[str]:

@@ -112,9 +112,13 @@ def _standing(check: CheckRecord, judged: float) -> str:
     return "not proven to be within the limit of" if unproven else "within the limit of"
 
 
+def note_text(note: str) -> str:
+    return f"Note: {note}."
+
+
 def caveats(check: CheckRecord) -> list[str]:
     """What a reader must know beside the figure, in sentences."""
-    found = [f"Note: {note}." for note in check["notes"]]
+    found = list(map(note_text, check["notes"]))
     if check["unsettled"]:
         rows = check["rows_to_settle"]
         remedy = f"About {rows:,} rows would." if rows else "The value is on the limit itself."
