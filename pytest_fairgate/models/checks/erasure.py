@@ -44,7 +44,9 @@ def _check_missing(
         feature = sources.get(name)
         if feature is None and missing.all() and rows.notna().any().all():
             # Under another name, or none, it can only be told by the model's deafness.
-            feature = next((one for one in protected if one in rows and probe.ignores(one)), None)
+            arrived = {*table.columns, *(probe.source_of(column) for _, column in table.items())}
+            unseen = (one for one in protected if one in rows and one not in arrived)
+            feature = next(filter(probe.ignores, unseen), None)
         if feature is None:
             continue
         given = rows[feature].notna() & ~rows[feature].astype(object).map(_squeezed).isin(_NO_VALUE)

@@ -286,3 +286,14 @@ def test_a_transform_that_refuses_a_code_says_that_the_table_is_right_without_it
     assert_refused(audit(stated_only, rows), "give a transform that raises")
     made = audit(stated_only, rows, transform=checked)
     assert made.spd().value == pytest.approx(true_spd(stated_only(rows), rows.sex))
+
+
+@pytest.mark.parametrize("form", [lambda table: table, np.asarray])
+def test_a_column_that_is_nearly_always_empty_is_not_taken_for_the_attribute(form):
+    def transform(rows):
+        return form(rows.assign(bonus=rows.skill.where(rows.skill == ROWS.skill.max())))
+
+    rows, labels = encoded(ROWS), (ROWS.skill > 0) * 1
+    model = DecisionTreeClassifier(max_depth=1).fit(transform(rows[["skill", "sex"]]), labels)
+    made = audit(model, rows, transform=transform)
+    assert made.spd().value == pytest.approx(true_spd(labels, rows.sex))
