@@ -1,6 +1,6 @@
 """Torch modules, run in evaluation mode and left exactly as they were."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
@@ -9,21 +9,16 @@ import torch
 from torch import Tensor, nn
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.nested import is_branch, leaves, map_leaves, take_rows
 from pytest_fairgate.models.runner import Runner, as_outputs
 from pytest_fairgate.models.torch.inputs import call_with, to_tensors
 from pytest_fairgate.models.torch.internals import compiler_is_loaded
+from pytest_fairgate.models.torch.results import ending, find_decisions, find_scores
 from pytest_fairgate.models.torch.threads import one_thread
-from pytest_fairgate.models.torch.tracing import PRODUCTS, RESHAPES, Interceptor, Node, Trace
+from pytest_fairgate.models.torch.tracing import Interceptor, Node, Trace
 
 MAX_BATCH_ROWS = 8192
 _SMALL_MODEL = 100_000  # weights
-_SCORE_KEYS = ("logits", "logit", "probabilities", "probs", "proba", "scores", "score")
-_ENDINGS = {
-    **dict.fromkeys([*PRODUCTS, "_log_softmax"], "logits"),
-    **dict.fromkeys(["sigmoid", "_softmax"], "probabilities"),
-}
 
 
 class ForwardPass(NamedTuple):
@@ -33,11 +28,12 @@ class ForwardPass(NamedTuple):
 
 
 class TorchRunner(Runner):
-    """Calls a module, or its `predict`, in batches."""
+    """Calls a module, or its `predict`, in batches. Only the latter has a `source`."""
 
     def __init__(self, module: nn.Module, function: Any, source: str | None = None) -> None:
         super().__init__(function, source=source)
         self.module = module
+        self._find = find_scores if source is None else find_decisions
         self._scores_at: int | None = None
 
     def prepare(self, inputs: Any, rows: int) -> Any:
@@ -52,7 +48,7 @@ class TorchRunner(Runner):
     def kind(self, inputs: Any, rows: int) -> str | None:
         with self.evaluating():
             node = self.trace(take_rows(inputs, slice(2), rows), min(2, rows)).node
-        return _ending(node)
+        return ending(node)
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
@@ -114,7 +110,7 @@ class TorchRunner(Runner):
         trace = Trace([leaf for leaf in leaves(batch) if isinstance(leaf, Tensor)])
         result = self._invoke(batch, trace)
         if is_branch(result) and self._scores_at is None:
-            self._scores_at = _find_scores(result, trace, rows)
+            self._scores_at = self._find(result, trace, rows)
         scores = leaves(result)[self._scores_at or 0]
         node = trace.node(scores) if isinstance(scores, Tensor) else None
         return ForwardPass(trace, node if node is not None and node.derived else None, scores)
@@ -131,53 +127,6 @@ def _uncompiled() -> AbstractContextManager[object]:
     return torch.compiler.set_stance("force_eager") if compiler_is_loaded() else nullcontext()
 
 
-def _ending(node: Node | None) -> str | None:
-    """What scores are, by the last operation that does more than reshape, shift or rescale."""
-    rescaled = False
-    while node is not None and node.name not in _ENDINGS and len(node.sources) == 1:
-        if node.name in ("add", "sub", "mul", "div", "native_batch_norm"):
-            rescaled = True
-        elif node.name not in (*RESHAPES, "select", "slice"):
-            return None
-        node = node.sources[0]
-    kind = _ENDINGS.get(node.name) if node is not None else None
-    return None if rescaled and kind == "probabilities" else kind
-
-
 def _copied(batch: Any) -> Any:
     """A module may write to its input, and the same input is used again."""
     return map_leaves(lambda leaf: leaf.clone() if isinstance(leaf, Tensor) else leaf, batch)
-
-
-def _find_scores(result: Any, trace: Trace, rows: int) -> int:
-    """Which of several returned tensors holds the class scores.
-
-    A telling key settles it; otherwise it is the one behind the most layers, since hidden
-    states come before the scores.
-    """
-    parts = leaves(result)
-    if isinstance(result, Mapping):
-        for key in _SCORE_KEYS:
-            if isinstance(result.get(key), Tensor):
-                return next(at for at, part in enumerate(parts) if part is result[key])
-    layers = {
-        at: frozenset(node for node in trace.node(part).ancestors() if node.name in PRODUCTS)
-        for at, part in enumerate(parts)
-        if isinstance(part, Tensor) and part.shape[:1] == (rows,) and part.ndim <= 2
-    }
-    deepest = [
-        at for at, own in layers.items() if not any(own < other for other in layers.values())
-    ]
-    widest = max([2, *(parts[at][0].numel() for at in deepest)])
-    # Scores can feed a later head too, such as an adversary's.
-    rivals = [
-        at
-        for at in layers
-        if parts[at][0].numel() <= widest and _ending(trace.node(parts[at])) and layers[at]
-    ]
-    if len({layers[at] for at in (*deepest, *rivals)}) != 1:
-        raise FairgateError(
-            f"The module returns {len(parts)} things, and it is unclear which holds the class "
-            "scores. Wrap it in a module that returns only those, or a dict with the key 'logits'."
-        )
-    return deepest[0]

@@ -75,10 +75,58 @@ def test_it_is_profiled_mitigated_and_saved(tmp_path):
 
 def test_a_step_that_cannot_be_called_is_not_passed_over():
     module = module_with(lambda self, batch: self(batch["inputs"]) > 1)
-    assert_refused(audit(module, ROWS, **NUMBERED), "Audit a function that calls it")
+    assert_refused(audit(module, ROWS, **NUMBERED), "audit a function that calls it")
 
 
 def test_a_threshold_is_applied_to_forward():
     module = module_with(bare)
     made = audit(module, ROWS, threshold=0.5, **NUMBERED)
     assert_true_spd(made, torch_call(module)(as_numbers(ROWS)), ROWS.sex)
+
+
+def test_a_compiled_module_keeps_its_step():
+    module = Deployed().eval()
+    made = audit(torch.compile(module, backend="eager"), ROWS, **NUMBERED)
+    assert made.predict(ROWS).tolist() == module.predict_step(INPUTS, 0).ravel().tolist()
+    assert made.spd().value > 0.3
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        lambda logits, decisions: {"logits": logits, "verdict": decisions.long()},
+        lambda logits, decisions: {"prob": logits.sigmoid(), "preds": decisions.float()},
+        lambda logits, decisions: {"logits": logits, "decision": decisions.ravel().tolist()},
+        lambda logits, decisions: (logits, decisions),
+    ],
+)
+def test_decisions_beside_scores_are_what_is_judged(results):
+    module = module_with(lambda self, batch: results(self(batch), self(batch) > 1))
+    expected = (module(INPUTS) > 1).ravel().numpy() * 1
+    assert_true_spd(audit(module, ROWS, **NUMBERED), expected, ROWS.sex)
+
+
+def test_scores_are_not_judged_beside_what_may_be_decisions():
+    module = module_with(lambda self, batch: {"logits": self(batch), "ok": 1.0 * (self(batch) > 1)})
+    assert_refused(audit(module, ROWS, **NUMBERED), "unclear which holds the decisions")
+
+
+class Shifting(Deployed):
+    predict_step = paired
+
+    def on_after_batch_transfer(self, batch, dataloader_idx):
+        inputs, labels = batch
+        return [inputs * 0 if self.trainer.training else inputs + 0.2, labels]
+
+
+@pytest.mark.parametrize(("threshold", "cut"), [(None, 1), (0.5, 0)])
+def test_batch_hooks_run_as_they_do_in_prediction(threshold, cut):
+    module = Shifting().eval()
+    module.inner = Deployed()
+    expected = (module(INPUTS + 0.2) > cut).ravel().numpy() * 1
+    assert (expected != (module(INPUTS) > cut).ravel().numpy()).any()
+    made = audit(module, ROWS, threshold=threshold, **NUMBERED)
+    assert made.predict(ROWS).tolist() == expected.tolist()
+    assert made.profile("sex").baseline == pytest.approx(made.spd().value)
+    with pytest.raises(RuntimeError, match="not attached"):
+        module.inner.trainer  # noqa: B018
