@@ -10,6 +10,7 @@ from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.checks.classes import (
+    require_decisions_not_points,
     require_plain_numbering,
     require_scores_follow_decisions,
 )
@@ -47,6 +48,7 @@ class Outcomes:
             self._agreement.finish()
             require_plain_numbering(self.classifier, dataset)
         self.task.require_known_favorable(dataset, classifier.rule)
+        require_decisions_not_points(classifier, dataset)
         self.favored = self.is_favorable(self.decisions)
 
     @property

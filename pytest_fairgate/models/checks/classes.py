@@ -1,6 +1,7 @@
 """The check that a score stands for the class that it is taken for."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import pandas as pd
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.classifier import Classifier
+
+_MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
+_MOST_UNNAMED = 10
 
 
 def require_plain_numbering(classifier: Classifier, dataset: Dataset) -> None:
@@ -21,6 +25,23 @@ def require_plain_numbering(classifier: Classifier, dataset: Dataset) -> None:
         labels = dataset.labels[1]
         if len(labels) == len(classifier.rule.classes):
             _refuse_ambiguity(classifier, f"{dataset.label!r} holds", labels)
+
+
+def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> None:
+    """Of a score in whole points, `favorable=1` would count only those with exactly one point."""
+    rule, task = classifier.rule, classifier.task
+    numbers = [one for one in rule.classes if isinstance(one, Real)]
+    if rule.knows_all_classes or task.favorable != (1,) or len(numbers) <= _MOST_BESIDE_LABELS:
+        return
+    labels = [] if dataset.label is None else dataset.labels[1]
+    unlabelled = [one for one in numbers if one not in labels]
+    if len(unlabelled) > (_MOST_BESIDE_LABELS if len(labels) == 2 else _MOST_UNNAMED):
+        raise FairgateError(
+            f"The decisions are {len(numbers):,} different whole numbers, so they look like "
+            "scores, and favorable=1 would count only a score of exactly 1. Give a threshold, "
+            "with output='scores' for a model or score= for a column. If they are classes, list "
+            "them in classes=[...], or give a label that holds them."
+        )
 
 
 def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) -> None:

@@ -4,7 +4,8 @@ Answers that come back in another order, or that depend on the rest of the batch
 the groups, and so show no gap. Asking again about a few rows, shuffled, exposes both.
 """
 
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,18 @@ RANDOM = "the model is random: it answers the same rows differently each time"
 _SAMPLE_ROWS = 96
 _ALIKE_ROWS = 20
 _ROWS_FOR_DRAWS = 128
+_MOST_DRAWS = 16
 _MAY_DIFFER = 0.02  # the share of rows that rounding may tip over the cut
 _SHUFFLED = (
     "A row is treated differently when the rows are shuffled or batched in another way, so the "
     "answers cannot be trusted to belong to their rows. Either the model or the transform changes "
     "the order of the rows (merge, sort, groupby), or it learns from each batch (get_dummies, "
     "category codes, the batch's mean). Keep the rows' order or their index, and fit encoders "
-    "once, beforehand."
+    "once, beforehand. If the model draws lots, give it no fixed random_state: the audit seeds it."
+)
+_DEALT = (
+    "The model gives the same answers in another order each time, so they do not belong to their "
+    "rows. The usual cause is a DataLoader with shuffle=True, or sample. Keep the rows' order."
 )
 _ALONE = (
     "A row is treated differently alone than among other rows, so the result would depend on "
@@ -134,7 +140,9 @@ class Consistency:
             self._follows_seed &= not self._varies(again, run(chosen, 1))
             # Not the same sample, since rows that were chosen for their decision are lucky ones.
             some = at_random(len(rows), _ROWS_FOR_DRAWS, seed=3)
-            self._require_related(outputs[some], [run(some, seed) for seed in (1, 2, 3)])
+            draws = [run(some, seed) for seed in (1, 2, 3)]
+            self._require_related(outputs[some], draws)
+            self._require_not_dealt(draws, (run(some, seed) for seed in range(4, _MOST_DRAWS)))
             return
         if wrong.sum() > int(_MAY_DIFFER * len(wrong)):
             raise FairgateError(_SHUFFLED)
@@ -153,6 +161,14 @@ class Consistency:
         excess = far - np.mean([one != other for one, other in combinations(later, 2)], axis=0)
         if excess.mean() > 3.5 * max(excess.std(), 0.2) / np.sqrt(len(excess)):
             raise FairgateError(_SHUFFLED)
+
+    def _require_not_dealt(self, draws: list[Array], more: Iterator[Array]) -> None:
+        """Lots give other totals each time. The same answers in another order are a shuffle."""
+        first, *later = map(self._classifier.rule.decide, draws)
+        if any((first != one).any() for one in later):
+            decided = chain(later, map(self._classifier.rule.decide, more))
+            if all(np.array_equal(np.sort(first), np.sort(one)) for one in decided):
+                raise FairgateError(_DEALT)
 
     def _run(self, rows: pd.DataFrame, seed: int) -> Array:
         with seeded(2**31 + seed):  # unlike the seed of any chunk

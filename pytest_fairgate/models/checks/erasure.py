@@ -28,8 +28,9 @@ def require_nothing_erased(probe: Probe, protected: Collection[str]) -> None:
         if len(one.table) == len(rows):
             table = one.named_table
             _check_missing(rows, table, protected, probe)
-            _check_dummies(rows, table, protected)
             _check_other_name(one.stated.names or [], table, protected, probe)
+    for _, table in probe.whole_tables:
+        _check_dummies(rows, table, protected)
 
 
 def _check_missing(
@@ -98,6 +99,14 @@ def _check_dummies(rows: pd.DataFrame, table: pd.DataFrame, protected: Collectio
                     f"The model has the columns {listing(absent)}, which are 0 in every row "
                     f"because {feature!r} is spelt in another way. It would be blind to that "
                     "column. Give it the name, the values and the type that it had in training."
+                )
+            # The dummies of a protected column may be blanked on purpose, which gets a note.
+            if feature not in protected and len(absent) < len(idle) == len(block):
+                raise FairgateError(
+                    f"The model has the columns {listing(idle)}, which are 0 in every row although "
+                    f"{feature!r} has those values. The usual cause is get_dummies with other "
+                    "options than in training, or on one row at a time. If it is hidden on "
+                    "purpose, leave it out of features and add it in transform."
                 )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import Attribute
-from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.columns import Array, is_numeric
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.other_units import require_known_range
@@ -23,6 +23,7 @@ NONSENSE = "qzxv"
 _SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
 _FEWEST_ROWS = 4
 _TURNS = 3
+_MOST_LACKING = 50  # sparse records, such as counts of words, lack thousands of keys
 
 _Text = str | bytes  # ARFF files and Parquet's binary columns are read as bytes
 _Attempt = tuple[list[Any], Any]  # a value for each row, and nonsense of the same type
@@ -82,6 +83,8 @@ def _try_other_names(probe: Probe, name: str) -> None:
 
     words = {str(name), OTHER_NAMES.get(str(name).lower(), str(name))}
     names = {form(word) for word in words for form in (str.lower, str.title, str.upper)}
+    if not is_numeric(probe.rows[name]):  # a number would move any column that it was put in
+        names.update(probe.lacking[:_MOST_LACKING])
     names -= set(probe.rows.columns)
     if moved_by(names) and not moved_by({NONSENSE}):
         known = [one for one in sorted(names) if moved_by({one})]

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -73,6 +74,7 @@ class Probe:
     ) -> None:
         self.classifier, self.rows, self.watch = classifier, rows, watch
         self.positions = positions  # of the rows in the table
+        self._size = len(rows)
         self._ignored: dict[str, bool] = {}
         self.transformed: pd.DataFrame | None = None  # what the model is handed, if it is a table
         with watch.readings() as readings:
@@ -194,6 +196,26 @@ class Probe:
             return True
         columns = (column for one in fitted for _, column in one.table.items())
         return any(self.source_of(column) == feature for column in columns)
+
+    @cached_property
+    def whole_tables(self) -> list[tuple[Reading, pd.DataFrame]]:
+        """What each reader got of all the rows, even in batches, and so in any order."""
+        whole = [(one, one.named_table) for one in self.readings if len(one.table) == self._size]
+        batches: dict[int, list[Reading]] = defaultdict(list)
+        for one in self.readings:
+            if len(one.table) < self._size:
+                batches[id(one.reader)].append(one)
+        return whole + [
+            (some[0], pd.concat([one.named_table for one in some], ignore_index=True))
+            for some in batches.values()
+            if sum(len(one.table) for one in some) == self._size
+        ]
+
+    @property
+    def lacking(self) -> list[str]:
+        """The names that some reader was trained on, and goes without."""
+        stated = ((one.stated.names or [], table) for one, table in self.whole_tables)
+        return [name for names, table in stated for name in names if name not in table]
 
     def source_of(self, column: Column) -> Any:
         """The feature whose values `column` holds, apart from missing ones; else None."""

@@ -11,18 +11,18 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
 
     That may be meant. It is not if the model does read the column once it is among the features.
     """
-    tables = [one.named_table for one in probe.readings if one.is_fitted and len(one.table) > 1]
+    tables = [table for one, table in probe.whole_tables if one.is_fitted]
     notes = []
     for name, attribute in dataset.attributes.items():
         varies = name in dataset.table.columns and len(set(attribute.codes[probe.positions])) > 1
-        whole = (table for table in tables if len(table) == len(probe.rows))
         columns = [
             column
-            for table in whole
+            for table in tables
             for label, column in table.items()
             if label == name or (str(label).startswith(f"{name}_") and label not in probe.rows)
         ]
-        if not varies or not columns or any(column.nunique() > 1 for column in columns):
+        is_read = columns or name in probe.lacking
+        if not varies or not is_read or any(column.nunique() > 1 for column in columns):
             continue
         if name not in probe.rows:
             column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
@@ -31,7 +31,8 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
                     f"The model reads {name!r}, but features leaves it out, so the model fills in "
                     "one value for everyone and could look fairer than it is. Add it to features."
                 )
-        notes.append(f"the model is given one value of {name} for everyone")
+        if columns:
+            notes.append(f"the model is given one value of {name} for everyone")
     return notes
 
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from pytest_fairgate import FairgateError
+from pytest_fairgate import Audit, FairgateError
 from pytest_fairgate.models.adapters.onnx_graph import open_session
 from tests.hiring import FEATURES, applicants, assert_refused, assert_true_spd, audit, pipeline
 
@@ -106,3 +106,19 @@ def test_the_rule_says_where_a_booster_stopped():
     )
     rule = audit(booster, X, label=None).evaluation.classifier.rule
     assert str(rule).endswith(f"stopped early at iteration {booster.best_iteration}")
+
+
+@pytest.mark.parametrize(("top", "label"), [(100, None), (100, "y"), (5, "y")])
+def test_a_score_in_whole_points_is_not_a_decision(top, label):
+    def points(rows):
+        return (top / (1 + np.exp(0.75 - rows.skill - 1.5 * (rows.sex == "Male")))).astype(int)
+
+    rows = applicants()
+    assert_refused(audit(points, rows, label=label), "look like scores")
+    recorded = {"protected": "sex", "favorable": 1, "label": label}
+    assert_refused(
+        Audit.from_predictions(rows.assign(p=points), prediction="p", **recorded), "look"
+    )
+    cut = audit(points, rows, label=label, output="scores", threshold=top / 2)
+    assert_true_spd(cut, points(rows) >= top / 2, rows.sex)
+    assert audit(points, rows, label=None, classes=range(top + 1)).evaluation

@@ -166,3 +166,14 @@ def test_a_model_that_needs_a_kind_of_row_that_few_are():
         return by_rule(rows)
 
     assert_true_spd(audit(model, ROWS), by_rule(ROWS), ROWS.sex)
+
+
+@pytest.mark.parametrize("label", ["y", None])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_loader_that_shuffles_is_no_lottery(label, seed):
+    def model(rows):
+        decisions = torch.tensor(by_rule(rows).to_numpy())
+        return torch.cat(list(torch.utils.data.DataLoader(decisions, 64, shuffle=True)))
+
+    made = audit(model, applicants(500, seed), label=label, features=["skill", "sex"])
+    assert_refused(made, "belong to their rows")

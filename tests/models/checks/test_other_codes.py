@@ -297,3 +297,37 @@ def test_a_column_that_is_nearly_always_empty_is_not_taken_for_the_attribute(for
     model = DecisionTreeClassifier(max_depth=1).fit(transform(rows[["skill", "sex"]]), labels)
     made = audit(model, rows, transform=transform)
     assert made.spd().value == pytest.approx(true_spd(labels, rows.sex))
+
+
+@pytest.mark.parametrize("name", ["sex", "applicant_sex"])
+def test_records_that_lack_a_key_of_the_training(name):
+    records = ROWS[["skill", "sex"]].to_dict("records")
+    model = make_pipeline(DictVectorizer(), LogisticRegression()).fit(records, ROWS.y)
+    made = audit(
+        lambda rows: model.predict(rows.to_dict("records")),
+        ROWS.rename(columns={"sex": name}),
+        protected=name,
+        features=["skill"] if name == "sex" else ["skill", name],
+    )
+    assert_refused(made, "features leaves it out" if name == "sex" else "that column as 'sex'")
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "wrong"),
+    [(1, {"drop_first": True}, True), (300, {"prefix_sep": "="}, True), (1, {}, False)],
+)
+def test_dummies_that_are_made_in_another_way_than_in_training(size, options, wrong):
+    rows = applicants(300).drop(columns="hours")
+    learnt = pd.get_dummies(rows.drop(columns="y"), drop_first=True)
+    fitted = LogisticRegression().fit(learnt, rows.y)
+
+    def model(given):
+        batches = (given.iloc[at : at + size] for at in range(0, len(given), size))
+        tables = (pd.get_dummies(batch, **options) for batch in batches)
+        filled = (table.reindex(columns=learnt.columns, fill_value=0) for table in tables)
+        return np.concatenate([fitted.predict(table) for table in filled])
+
+    if wrong:
+        assert_refused(audit(model, rows), "0 in every row")
+    else:
+        assert_true_spd(audit(model, rows), fitted.predict(learnt), rows.sex)
