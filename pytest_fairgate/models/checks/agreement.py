@@ -13,7 +13,7 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
-from pytest_fairgate.models.checks.other_codes import require_known_codes
+from pytest_fairgate.models.checks.other_codes import require_known_codes, require_known_spellings
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
@@ -54,6 +54,7 @@ class Agreement:
             )
             require_no_fallback(probe)
             require_known_codes(probe, dataset, stated)
+            require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset)
         self.notes += guessed_order(probe)
         self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows

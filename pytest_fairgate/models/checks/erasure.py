@@ -92,6 +92,12 @@ def _check_dummies(rows: pd.DataFrame, table: pd.DataFrame, protected: Collectio
             lacking = set(map(_squeezed, values)) - set(map(_squeezed, block.values()))
             if feature in protected:  # one value may have no column, as `drop_first` leaves it
                 blind = len(absent) == len(block) or (absent and len(lacking) > 1)
+                # Or one group is spelt nearly as its column is, and sets none.
+                unset = set(map(_squeezed, values))
+                unset -= {_squeezed(value) for name, value in block.items() if name not in idle}
+                missed = [name for name in idle if _squeezed(block[name]) in unset]
+                if not blind and missed and (absent or len(idle) < len(block)):
+                    blind, absent = True, missed
             else:  # a single column that is always 0 may be a rare flag
                 blind = len(absent) == len(block) > 1
             if blind and len(values) > 1:

@@ -48,6 +48,31 @@ def require_known_codes(probe: Probe, dataset: Dataset, stated: Collection[str])
                 _try_untransformed(probe, attribute.name)
 
 
+def require_known_spellings(probe: Probe, protected: Collection[str]) -> None:
+    """Raise if another feature reaches the model as one value, but not if it is spelt otherwise."""
+    constant = {
+        name
+        for one, table in probe.whole_tables
+        for name, column in table.items()
+        if one.is_fitted and name in probe.rows and name not in protected
+        if not is_numeric(probe.rows[name]) and is_numeric(column) and column.nunique() == 1
+    }
+    for name in (name for name in probe.rows if name in constant):
+        values = probe.rows[name].tolist()
+        if not all(isinstance(one, _Text) for one in probe.rows[name].dropna()):
+            continue
+        for turn in range(_TURNS):
+            tried = pd.Series(_respelt(values, turn))
+            if probe.moved_in(probe.outputs_with({name: tried})) and probe.same_for(
+                {name: pd.Series([NONSENSE] * len(values))}
+            ):
+                raise FairgateError(
+                    f"{name!r} reaches the model as one value for everyone, but not if it is "
+                    "spelt in another way. So the model is blind to it, and could look fairer "
+                    "than it is. Spell the column as in training."
+                )
+
+
 def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
     name, column = attribute.name, probe.rows[attribute.name].astype(object)
 
@@ -114,16 +139,11 @@ def _try_untransformed(probe: Probe, name: str) -> None:
 
 def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
     """Neighbouring rows try different forms, so that a few batches try them all."""
-
-    def in_turn(choices: list[list[Any]], turn: int = 0) -> list[Any]:
-        return [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
-
     groups: list[Any] = attribute.groups
     if attribute.observed is None and all(isinstance(group, _Text) for group in groups):
-        choices = [_other_spellings(one) if isinstance(one, _Text) else [one] for one in values]
-        yield from ((in_turn(choices, turn), NONSENSE) for turn in range(_TURNS))
+        yield from ((_respelt(values, turn), NONSENSE) for turn in range(_TURNS))
         if len(groups) == 2:
-            yield in_turn([[0, 1, 2]] * len(values)), NONSENSE
+            yield _in_turn([[0, 1, 2]] * len(values)), NONSENSE
     elif attribute.observed is None and all(isinstance(group, Real) for group in groups):
         # A dummy's name is made from the value as it prints, and 1, 1.0 and True print differently.
         filled = [groups[0] if pd.isna(one) else one for one in values]
@@ -136,8 +156,17 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
             *map(str, groups),
             *(form for one in _SYNONYMS for form in (*one[:2], one[1].lower())),
         ]
-        yield from ((in_turn([words] * len(values), 5 * turn), NONSENSE) for turn in range(_TURNS))
-        yield in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
+        yield from ((_in_turn([words] * len(values), 5 * turn), NONSENSE) for turn in range(_TURNS))
+        yield _in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
+
+
+def _in_turn(choices: list[list[Any]], turn: int = 0) -> list[Any]:
+    return [options[(at + turn) % len(options)] for at, options in enumerate(choices)]
+
+
+def _respelt(values: list[Any], turn: int) -> list[Any]:
+    choices = [_other_spellings(one) if isinstance(one, _Text) else [one] for one in values]
+    return _in_turn(choices, turn)
 
 
 def _other_spellings(value: _Text) -> list[_Text]:

@@ -331,3 +331,35 @@ def test_dummies_that_are_made_in_another_way_than_in_training(size, options, wr
         assert_refused(audit(model, rows), "0 in every row")
     else:
         assert_true_spd(audit(model, rows), fitted.predict(learnt), rows.sex)
+
+
+@pytest.mark.parametrize("spelt", ["Far North", "far-north", "Far_North", "Far-North"])
+def test_one_group_that_is_spelt_nearly_as_its_dummy(spelt):
+    def transform(rows):
+        return rows[["skill"]].assign(**{f"home_{x}": rows.home == x for x in ("Far-North", "Bay")})
+
+    homes = np.where(MALE, "Far-North", np.where(ROWS.index % 2, "Bay", "Town"))
+    rows = ROWS.drop(columns="sex").assign(home=homes)
+    model = LogisticRegression().fit(transform(rows), rows.y)
+    made = audit(model, rows.replace({"Far-North": spelt}), protected="home", transform=transform)
+    if spelt == "Far-North":
+        assert_true_spd(made, model.predict(transform(rows)), rows.home)
+    else:
+        assert_refused(made, "'home_Far-North', which are 0 in every row")
+
+
+@pytest.mark.parametrize("spell", [str.lower, str.upper, str])
+def test_a_proxy_that_its_spelling_turns_into_one_value(spell):
+    def transform(rows):
+        return rows.assign(role=(rows.role == "Husband") * 1, abroad=(rows.abroad == "Far") * 1)
+
+    features = ["skill", "role", "abroad"]
+    roles, places = np.where(MALE, "Husband", "Wife"), np.where(ROWS.index % 2, "Here", "Near")
+    rows = ROWS.assign(role=roles, abroad=places)
+    model = LogisticRegression().fit(transform(rows[features]), rows.y)
+    given = rows.assign(role=rows.role.map(spell))
+    made = audit(model, given, features=features, transform=transform)
+    if spell is str:
+        assert_true_spd(made, model.predict(transform(rows[features])), rows.sex)
+    else:
+        assert_refused(made, "'role' reaches the model as one value")
