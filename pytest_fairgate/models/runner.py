@@ -11,6 +11,8 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.alignment import call_in_order
 from pytest_fairgate.models.nested import as_array
 
+UNNAMED_SOURCE = "the model's labels"
+
 
 class Runner:
     """One way of calling a model: its `predict`, say, or its class scores.
@@ -27,7 +29,7 @@ class Runner:
         detail: str | None = None,
     ) -> None:
         self._function, self._kind = function, kind
-        self.source, self.detail = source or "the model's labels", detail
+        self.source, self.detail = source or UNNAMED_SOURCE, detail
 
     def prepare(self, inputs: Any, rows: int) -> Any:
         """Convert a transform's result, or the feature columns, to what the model takes."""

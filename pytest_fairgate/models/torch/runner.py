@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.models.nested import is_branch, leaves, map_leaves, take_rows
-from pytest_fairgate.models.runner import Runner, as_outputs
+from pytest_fairgate.models.runner import UNNAMED_SOURCE, Runner, as_outputs
 from pytest_fairgate.models.torch.inputs import call_with, to_tensors
 from pytest_fairgate.models.torch.internals import compiler_is_loaded
 from pytest_fairgate.models.torch.results import ending, find_decisions, find_scores
@@ -33,7 +33,6 @@ class TorchRunner(Runner):
     def __init__(self, module: nn.Module, function: Any, source: str | None = None) -> None:
         super().__init__(function, source=source)
         self.module = module
-        self._find = find_scores if source is None else find_decisions
         self._scores_at: int | None = None
 
     def prepare(self, inputs: Any, rows: int) -> Any:
@@ -110,7 +109,8 @@ class TorchRunner(Runner):
         trace = Trace([leaf for leaf in leaves(batch) if isinstance(leaf, Tensor)])
         result = self._invoke(batch, trace)
         if is_branch(result) and self._scores_at is None:
-            self._scores_at = self._find(result, trace, rows)
+            find = find_scores if self.source == UNNAMED_SOURCE else find_decisions
+            self._scores_at = find(result, trace, rows)
         scores = leaves(result)[self._scores_at or 0]
         node = trace.node(scores) if isinstance(scores, Tensor) else None
         return ForwardPass(trace, node if node is not None and node.derived else None, scores)
