@@ -11,6 +11,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.checks.classes import (
     require_decisions_not_points,
+    require_one_word_for_favorable,
     require_plain_numbering,
     require_scores_follow_decisions,
 )
@@ -49,6 +50,7 @@ class Outcomes:
             require_plain_numbering(self.classifier, dataset)
         self.task.require_known_favorable(dataset, classifier.rule)
         require_decisions_not_points(classifier, dataset)
+        require_one_word_for_favorable(classifier)
         self.favored = self.is_favorable(self.decisions)
 
     @property

@@ -41,6 +41,8 @@ class Reader:
     calls: ClassVar[tuple[str, ...]] = ("predict", "predict_proba", "decision_function")
     # The constructors of any containers in which it takes a table, and which do not show it.
     carriers: ClassVar[tuple[str, ...]] = ()
+    # Whether it reads what a sparse matrix leaves out as missing, and not as 0.
+    absent_is_missing: ClassVar[bool] = False
 
     def __init__(self, original: Any) -> None:
         self.original = original

@@ -27,6 +27,7 @@ _KINDS = {
 
 class XgBoostAdapter(Adapter):
     calls = ("predict", "inplace_predict")
+    absent_is_missing = True
 
     @classmethod
     def recognises(cls, value: Any) -> bool:

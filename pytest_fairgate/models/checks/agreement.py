@@ -10,6 +10,7 @@ import pandas as pd
 from pytest_fairgate.data.columns import is_numeric
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.checks.arrival import require_right_arrival
 from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
@@ -54,6 +55,7 @@ class Agreement:
             )
             require_no_fallback(probe)
             require_known_codes(probe, dataset, stated)
+            require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset)
         self.notes += guessed_order(probe)

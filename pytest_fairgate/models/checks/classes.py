@@ -13,6 +13,7 @@ from pytest_fairgate.models.classifier import Classifier
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
+_ANSWERS = ({"y", "yes", "true"}, {"n", "no", "false"})
 
 
 def require_plain_numbering(classifier: Classifier, dataset: Dataset) -> None:
@@ -42,6 +43,18 @@ def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> No
             "with output='scores' for a model or score= for a column. If they are classes, list "
             "them in classes=[...], or give a label that holds them."
         )
+
+
+def require_one_word_for_favorable(classifier: Classifier) -> None:
+    """Beside a favourable 'Yes', 'Y' would count as a refusal."""
+    rule, favorable = classifier.rule, classifier.task.favorable
+    for words in () if rule.knows_all_classes else _ANSWERS:
+        alike = [one for one in rule.classes if str(one).lower() in words]
+        if len({one in favorable for one in alike}) > 1:
+            raise FairgateError(
+                f"The decisions hold {listing(alike)}, which seem to mean the same, and only some "
+                "are favourable. Spell them in one way, or list each in favorable."
+            )
 
 
 def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) -> None:

@@ -126,14 +126,17 @@ class Probe:
     def ignores(self, feature: str) -> bool:
         """Whether giving each row another of the feature's values moves no output."""
         if feature not in self._ignored:
-            codes, values = distinct(self.rows[feature])
-            others = (
-                values.iloc[(codes + (len(values) + 1) // 2) % len(values)]
-                if len(values) > 1
-                else None
-            )
+            others = self.other_values(feature)
             self._ignored[feature] = others is not None and self.same_for({feature: others})
         return self._ignored[feature]
+
+    def other_values(self, feature: str) -> "Column | None":
+        """For each row, another of the feature's values; None if it has only one."""
+        codes, values = distinct(self.rows[feature])
+        if len(values) < 2:
+            return None
+        others: Column = values.iloc[(codes + (len(values) + 1) // 2) % len(values)]
+        return others
 
     def same_for(self, columns: Mapping[Any, Column]) -> bool:
         """Whether the outputs stay as they are with these columns in place of the rows' own."""

@@ -122,3 +122,11 @@ def test_a_score_in_whole_points_is_not_a_decision(top, label):
     cut = audit(points, rows, label=label, output="scores", threshold=top / 2)
     assert_true_spd(cut, points(rows) >= top / 2, rows.sex)
     assert audit(points, rows, label=None, classes=range(top + 1)).evaluation
+
+
+def test_two_words_for_the_favourable_decision():
+    rows = ROWS.assign(d=np.where(ROWS.y, np.where(ROWS.hours > 30, "Y", "Yes"), "No"))
+    recorded = {"prediction": "d", "protected": "sex"}
+    assert_refused(Audit.from_predictions(rows, favorable="Yes", **recorded), "mean the same")
+    both = Audit.from_predictions(rows, favorable=["Yes", "Y"], **recorded)
+    assert_true_spd(both, rows.y, rows.sex)

@@ -1,0 +1,84 @@
+"""Changing a protected column shows which of a fitted model's columns it arrives in."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pandas as pd
+
+from pytest_fairgate.data.columns import is_numeric
+from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.checks.probe import Probe, differing
+from pytest_fairgate.models.checks.watching import Reading
+
+
+def require_right_arrival(probe: Probe, protected: Collection[str]) -> None:
+    """Raise if an attribute lands in other columns than in training, or in another form."""
+    for name in (name for name in protected if name in probe.rows):
+        values = probe.rows[name].dropna().unique()
+        own = {name, *(f"{name}_{value}" for value in values)}
+        arrays = [one for one in probe.readings if _is_array_for(one, own)]
+        for one, changed in _arrivals(probe, name, arrays):
+            reached = one.named_table.columns[changed.columns]
+            if own.isdisjoint(reached):
+                raise FairgateError(
+                    f"The model is given an array, in which {name!r} lands where it was trained "
+                    f"with {listing(list(reached))}. So it could look fairer than it is. Give it a "
+                    "DataFrame, or the columns in the order of its training."
+                )
+        boosters = [one for one in probe.readings if one.reader.absent_is_missing]
+        if boosters and probe.ignores(name):
+            for one, changed in _arrivals(probe, name, boosters):
+                _require_zeros_known(probe, name, one, changed)
+
+
+def _is_array_for(one: Reading, names: set[str]) -> bool:
+    """Whether the reader gets an array, and remembers one of `names` as a column of it."""
+    unnamed = isinstance(one.table.columns, pd.RangeIndex)
+    return unnamed and not names.isdisjoint(one.named_table.columns)
+
+
+def _arrivals(
+    probe: Probe, name: str, wanted: list[Reading]
+) -> Iterator[tuple[Reading, pd.DataFrame]]:
+    """Each of the readings, with the columns that change when each row is in another group."""
+    wanted = [one for one in wanted if len(one.table) == len(probe.rows)]
+    if not wanted or (others := probe.other_values(name)) is None:
+        return
+    with probe.watch.readings() as readings:
+        probe.outputs_with({name: others})
+    for one in wanted:
+        later = [other.table for other in readings if other.reader is one.reader]
+        if len(later) == 1 and later[0].shape == one.table.shape:
+            moved = [
+                label
+                for label, column in later[0].items()
+                if label in one.table and _differ(column, one.table[label])
+            ]
+            if moved:
+                yield one, later[0][moved]
+
+
+def _differ(first: Any, second: Any) -> bool:
+    return bool(differing(first.to_numpy()[:, None], second.to_numpy()[:, None]).any())
+
+
+def _require_zeros_known(probe: Probe, name: str, one: Reading, changed: pd.DataFrame) -> None:
+    """A model that learnt from a sparse matrix never saw a 0, and takes it for a 1."""
+    model, rows = one.reader, len(one.table)
+    flags = [label for label, column in changed.items() if column.isin([0, 1]).all()]
+    numbers = all(is_numeric(column) or column.dtype == bool for _, column in one.table.items())
+    if not (flags and numbers and isinstance(model, Adapter) and (scores := model.scores)):
+        return
+    dense = one.named_table.astype(float)
+    sparse = dense.mask(dense.eq(0) & one.table.columns.isin(flags))
+    try:
+        given, absent = (probe.classifier.call(x, rows, scores) for x in (dense, sparse))
+    except FairgateError:  # it takes its rows only in the form that its wrapper gives them
+        return
+    if differing(given, absent).any():
+        raise FairgateError(
+            f"The model is blind to {name!r}: it tells 1 from a missing value there, but not from "
+            "0. That is the sign of training on a sparse matrix. So it could look fairer than it "
+            "is. Give it a sparse matrix too, or NaN for each 0."
+        )
