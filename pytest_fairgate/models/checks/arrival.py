@@ -80,5 +80,5 @@ def _require_zeros_known(probe: Probe, name: str, one: Reading, changed: pd.Data
         raise FairgateError(
             f"The model is blind to {name!r}: it tells 1 from a missing value there, but not from "
             "0. That is the sign of training on a sparse matrix. So it could look fairer than it "
-            "is. Give it a sparse matrix too, or NaN for each 0."
+            "is. Give it a sparse matrix too."
         )
