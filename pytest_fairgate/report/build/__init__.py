@@ -1,0 +1,1 @@
+"""From audits, verdicts and trials to the record."""
