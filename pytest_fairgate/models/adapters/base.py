@@ -34,6 +34,14 @@ class TrainedOn:
     numbers: Sequence[Hashable] = ()  # it would read these by their codes if they were categories
 
 
+class Cells(NamedTuple):
+    """The numbers in one call of a model, in the columns that it splits on."""
+
+    values: Array  # NaN wherever the model sees a missing value
+    drops_zeros: bool  # whether the input's form turns each 0 into one
+    outputs_for: Callable[[Array], Array]  # the model's outputs, with other values in their place
+
+
 class Reader:
     """Something that reads columns and remembers its training: a model, or an encoder."""
 
@@ -41,8 +49,6 @@ class Reader:
     calls: ClassVar[tuple[str, ...]] = ("predict", "predict_proba", "decision_function")
     # The constructors of any containers in which it takes a table, and which do not show it.
     carriers: ClassVar[tuple[str, ...]] = ()
-    # Whether it reads what a sparse matrix leaves out as missing, and not as 0.
-    absent_is_missing: ClassVar[bool] = False
 
     def __init__(self, original: Any) -> None:
         self.original = original
@@ -60,6 +66,10 @@ class Reader:
     def given(self, arguments: Sequence[Any]) -> pd.DataFrame | None:
         """The input among the arguments of one of `calls`, if that is a table."""
         return as_table(arguments[0])
+
+    def cells(self, arguments: Sequence[Any]) -> Cells | None:
+        """That input's numbers, for a reader to which a 0 left out of a matrix is missing."""
+        return None
 
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         """What it expects of the columns in `given`."""

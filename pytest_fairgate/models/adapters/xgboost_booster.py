@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Column
+from pytest_fairgate.data.columns import Array, Column
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.base import Adapter, Categories, TrainedOn
+from pytest_fairgate.models.adapters.base import Adapter, Categories, Cells, TrainedOn, as_table
 from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.models.runner import Runner
 
@@ -27,7 +27,6 @@ _KINDS = {
 
 class XgBoostAdapter(Adapter):
     calls = ("predict", "inplace_predict")
-    absent_is_missing = True
 
     @classmethod
     def recognises(cls, value: Any) -> bool:
@@ -66,6 +65,30 @@ class XgBoostAdapter(Adapter):
                 table[column] = pd.Categorical([None] * len(table))
         return table
 
+    def cells(self, arguments: Sequence[Any]) -> Cells | None:
+        from scipy import sparse  # XGBoost needs it too
+
+        matrix_of, matrix = sys.modules["xgboost"].DMatrix, arguments[0]
+        if not isinstance(matrix, matrix_of):
+            matrix = matrix_of(matrix, missing=arguments[3], enable_categorical=True)
+        stored = matrix.get_data().tocoo()
+        used = self._columns_split_on
+        if not used.size or stored.shape[1] != self.original.num_features():
+            return None
+        is_used = np.isin(stored.col, used)
+        values = np.full((stored.shape[0], len(used)), np.nan)
+        values[stored.row[is_used], used.searchsorted(stored.col[is_used])] = stored.data[is_used]
+
+        def outputs_for(others: Array) -> Array:
+            rows, columns = np.nonzero(~np.isnan(others))
+            edited = sparse.csr_matrix((others[rows, columns], (rows, used[columns])), stored.shape)
+            return np.asarray(self.original.predict(matrix_of(edited), validate_features=False))
+
+        # A DMatrix does not say whether it was made from a sparse matrix, but then it holds no 0.
+        table = as_table(arguments[0])
+        may_drop = table is None or arguments[3] == 0
+        return Cells(values, may_drop and bool(stored.data.all()), outputs_for)
+
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         names, kinds = self.feature_names, self.original.feature_types or []
         if names is None or set(names) != set(map(str, given.columns)) or not kinds:
@@ -85,6 +108,11 @@ class XgBoostAdapter(Adapter):
 
     def contents(self) -> Any:
         return bytes(self.original.save_raw("ubj"))
+
+    @cached_property
+    def _columns_split_on(self) -> Array:
+        names = self.feature_names or [f"f{at}" for at in range(self.original.num_features())]
+        return np.flatnonzero(pd.Index(names).isin(self.original.get_score()))
 
     @cached_property
     def _categories(self) -> dict[int, dict[str, Any]]:

@@ -19,6 +19,7 @@ from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
 from pytest_fairgate.models.checks.watching import Reading
+from pytest_fairgate.models.checks.zeros import require_zeros_as_trained
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Typed
 
@@ -55,6 +56,7 @@ class Agreement:
             )
             require_no_fallback(probe)
             require_known_codes(probe, dataset, stated)
+            require_zeros_as_trained(probe)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset)

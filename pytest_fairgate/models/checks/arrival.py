@@ -5,15 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from pytest_fairgate.data.columns import is_numeric
 from pytest_fairgate.errors import FairgateError, listing
-from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.checks.watching import Reading
 
 
 def require_right_arrival(probe: Probe, protected: Collection[str]) -> None:
-    """Raise if an attribute lands in other columns than in training, or in another form."""
+    """Raise if an attribute lands in other columns than in training."""
     for name in (name for name in protected if name in probe.rows):
         values = probe.rows[name].dropna().unique()
         own = {name, *(f"{name}_{value}" for value in values)}
@@ -26,10 +24,6 @@ def require_right_arrival(probe: Probe, protected: Collection[str]) -> None:
                     f"with {listing(list(reached))}. So it could look fairer than it is. Give it a "
                     "DataFrame, or the columns in the order of its training."
                 )
-        boosters = [one for one in probe.readings if one.reader.absent_is_missing]
-        if boosters and probe.ignores(name):
-            for one, changed in _arrivals(probe, name, boosters):
-                _require_zeros_known(probe, name, one, changed)
 
 
 def _is_array_for(one: Reading, names: set[str]) -> bool:
@@ -61,24 +55,3 @@ def _arrivals(
 
 def _differ(first: Any, second: Any) -> bool:
     return bool(differing(first.to_numpy()[:, None], second.to_numpy()[:, None]).any())
-
-
-def _require_zeros_known(probe: Probe, name: str, one: Reading, changed: pd.DataFrame) -> None:
-    """A model that learnt from a sparse matrix never saw a 0, and takes it for a 1."""
-    model, rows = one.reader, len(one.table)
-    flags = [label for label, column in changed.items() if column.isin([0, 1]).all()]
-    numbers = all(is_numeric(column) or column.dtype == bool for _, column in one.table.items())
-    if not (flags and numbers and isinstance(model, Adapter) and (scores := model.scores)):
-        return
-    dense = one.named_table.astype(float)
-    sparse = dense.mask(dense.eq(0) & one.table.columns.isin(flags))
-    try:
-        given, absent = (probe.classifier.call(x, rows, scores) for x in (dense, sparse))
-    except FairgateError:  # it takes its rows only in the form that its wrapper gives them
-        return
-    if differing(given, absent).any():
-        raise FairgateError(
-            f"The model is blind to {name!r}: it tells 1 from a missing value there, but not from "
-            "0. That is the sign of training on a sparse matrix. So it could look fairer than it "
-            "is. Give it a sparse matrix too."
-        )

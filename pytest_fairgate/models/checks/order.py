@@ -58,8 +58,10 @@ def _names_in_array(table: pd.DataFrame, names: list[str], probe: Probe) -> list
         probe.source_of(table[at].rename(expected[name])) if name in expected else None
         for at, name in enumerate(names)
     )
-    features = set(expected.values())
-    return [one if one in features else name for one, name in zip(sources, names, strict=True)]
+    pairs = list(zip(sources, names, strict=True))
+    # A column may equal a feature that is in its own place too.
+    elsewhere = set(expected.values()) - {one for one, name in pairs if one == expected.get(name)}
+    return [one if one in elsewhere else name for one, name in pairs]
 
 
 def guessed_order(probe: Probe) -> list[str]:

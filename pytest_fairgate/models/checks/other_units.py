@@ -49,6 +49,10 @@ def require_known_range(probe: Probe, attribute: Attribute) -> None:
         blind = is_fitted and (share_moved(beyond, near, probe.outputs_with) or 0) > _MANY_ROWS
     else:
         blind = not within and bool(share_moved([-_FAR, _FAR], near, scores_with))
+        # XGBoost parts missing values from the rest by a split just past twice their range.
+        edges = [float(low - abs(low)), float(high + abs(high))]
+        if blind and share_moved(edges, near, scores_with) == 0:
+            blind = share_moved([-_FAR, _FAR], [edges[0] - 1e-3, edges[1] + 1e-3], scores_with) != 0
     if blind:
         raise FairgateError(
             f"The model is blind to {name!r}: it treats all of the column's values alike, but "

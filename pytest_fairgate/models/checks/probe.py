@@ -74,12 +74,12 @@ class Probe:
     ) -> None:
         self.classifier, self.rows, self.watch = classifier, rows, watch
         self.positions = positions  # of the rows in the table
-        self._size = len(rows)
         self._ignored: dict[str, bool] = {}
         self.transformed: pd.DataFrame | None = None  # what the model is handed, if it is a table
         with watch.readings() as readings:
             self.outputs = try_on(classifier, rows, self._keep_transformed)
         self.readings: list[Reading] = readings
+        self.calls = watch.calls
         if self.transformed is not None:
             self.readings.append(reading(classifier.model, self.transformed))
 
@@ -203,15 +203,16 @@ class Probe:
     @cached_property
     def whole_tables(self) -> list[tuple[Reading, pd.DataFrame]]:
         """What each reader got of all the rows, even in batches, and so in any order."""
-        whole = [(one, one.named_table) for one in self.readings if len(one.table) == self._size]
+        size = len(self.positions)
+        whole = [(one, one.named_table) for one in self.readings if len(one.table) == size]
         batches: dict[int, list[Reading]] = defaultdict(list)
         for one in self.readings:
-            if len(one.table) < self._size:
+            if len(one.table) < size:
                 batches[id(one.reader)].append(one)
         return whole + [
             (some[0], pd.concat([one.named_table for one in some], ignore_index=True))
             for some in batches.values()
-            if sum(len(one.table) for one in some) == self._size
+            if sum(len(one.table) for one in some) == size
         ]
 
     @property

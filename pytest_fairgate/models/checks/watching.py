@@ -68,6 +68,8 @@ class Watch:
     def __init__(self) -> None:
         self._readers: dict[tuple[int, str], Reader | None] = {}
         self._kept: list[Any] = []  # so that no id is used again
+        # Each reader that the last block called, with its arguments, whether a table or not.
+        self.calls: list[tuple[Reader, list[Any]]] = []
 
     @contextmanager
     def readings(self) -> Iterator[list[Reading]]:
@@ -96,19 +98,22 @@ class Watch:
                 yield found
         finally:
             ended = True
-            for frame, arguments in calls:
-                if one := self._reading(frame.f_code.co_name, *arguments):
-                    found.append(one._replace(raised=frame in raised))
+            self.calls = []
+            for frame, (owner, *arguments) in calls:
+                if (reader := self._reader(frame.f_code.co_name, owner)) is None:
+                    continue
+                if frame not in raised:
+                    self.calls.append((reader, arguments))
+                if (table := reader.given(arguments)) is not None:
+                    found.append(reading(reader, table)._replace(raised=frame in raised))
 
-    def _reading(self, call: str, owner: Any, *arguments: Any) -> Reading | None:
+    def _reader(self, call: str, owner: Any) -> Reader | None:
         key = id(owner), call
         if key not in self._readers:
             kinds = (one for one in _READERS if call in one.calls and one.recognises(owner))
             self._readers[key] = next((kind(owner) for kind in kinds), None)
             self._kept.append(owner)
-        reader = self._readers[key]
-        table = None if reader is None else reader.given(arguments)
-        return None if reader is None or table is None else reading(reader, table)
+        return self._readers[key]
 
 
 def _arguments(frame: FrameType) -> list[Any]:
