@@ -15,6 +15,7 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute, IndexLevel
 from pytest_fairgate.data.columns import Array, Column, distinct, distinct_with_missing
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.tables import Table
 
 _EXCEPTIONS = 0.02  # the share of a copy's telling rows that may be slips
@@ -23,7 +24,7 @@ _SCREENED_ROWS = 2_000
 _MOST_STEPS = 12
 _OF_BIRTH = {"birth", "birthday", "birthdate", "born", "dob", "yob"}
 
-_first_codes: WeakKeyDictionary[Table, dict[str, Array]] = WeakKeyDictionary()
+_screened_codes: WeakKeyDictionary[Table, dict[str, Array]] = WeakKeyDictionary()
 
 
 def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> Attribute:
@@ -35,10 +36,11 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
     rows = table.read(own)
     keys, target_keys = value_keys(rows, attribute.targets)
     candidates = [name for name in features if name not in own and not named_after(attribute, name)]
+    screened = screened_rows(table)
     likely = [
         name
-        for name, codes in first_codes(table, candidates).items()
-        if _commonest(keys[: len(codes)], codes) is not None
+        for name, codes in screened_codes(table, candidates).items()
+        if _commonest(keys[screened], codes) is not None
     ]
     columns: dict[Any, Column] = {name: table.read([name])[name] for name in likely}
     if not isinstance(rows.index, pd.RangeIndex):
@@ -63,12 +65,21 @@ def with_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str])
     return replace(attribute, targets=pd.concat([attribute.targets, added], axis=1))
 
 
-def first_codes(table: Table, names: Sequence[str]) -> dict[str, Array]:
-    """Each column's first rows as codes. They rule out nearly every feature, and cheaply."""
-    known = _first_codes.setdefault(table, {})
+def screened_rows(table: Table) -> Array:
+    """Positions from all over the table, since it may be sorted by the attribute."""
+    return np.sort(at_random(len(table), _SCREENED_ROWS))
+
+
+def screened_codes(table: Table, names: Sequence[str]) -> dict[str, Array]:
+    """Each column's `screened_rows` as codes. They rule out nearly every feature, and cheaply."""
+    known = _screened_codes.setdefault(table, {})
     if new := [name for name in names if name not in known]:
-        start = next(table.chunks(new))[1].iloc[:_SCREENED_ROWS]
-        known |= {name: distinct(start[name])[0] for name in new}
+        at = screened_rows(table)
+        sample = pd.concat(
+            rows.iloc[at[(at >= span.start) & (at < span.stop)] - span.start]
+            for span, rows in table.chunks(new)
+        )
+        known |= {name: distinct(sample[name])[0] for name in new}
     return {name: known[name] for name in names}
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute, plain_spelling
 from pytest_fairgate.data.columns import distinct
 from pytest_fairgate.data.copies import (
-    first_codes,
     fixed_by,
     in_steps,
     named_after,
+    screened_codes,
+    screened_rows,
     value_keys,
     words_of,
 )
@@ -44,10 +45,11 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
 def giveaways(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
     """The features of a few values each of which tells a row's group."""
     others = [name for name in features if name not in attribute.targets.columns]
+    groups = attribute.codes[screened_rows(dataset.table)]
     return [
         name
-        for name, codes in first_codes(dataset.table, others).items()
-        if codes.max() < _MOST_VALUES and fixed_by(codes, attribute.codes[: len(codes)]) is not None
+        for name, codes in screened_codes(dataset.table, others).items()
+        if codes.max() < _MOST_VALUES and fixed_by(codes, groups) is not None
     ]
 
 
@@ -80,7 +82,7 @@ def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[st
     ):
         return []
     flags = [
-        name for name, codes in first_codes(dataset.table, features).items() if codes.max() < 2
+        name for name, codes in screened_codes(dataset.table, features).items() if codes.max() < 2
     ]
     rows = next(dataset.table.chunks([*dict.fromkeys([*own, *flags])]))[1]
     rows = rows.select_dtypes(["number", "bool"])

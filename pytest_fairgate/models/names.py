@@ -1,12 +1,38 @@
-"""Matching the column names that a model states with those that a table has."""
+"""Matching the names and values that a model states with those that a table has."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from pytest_fairgate.data.attributes import plain_spelling
+
 # Names that tables use for one and the same protected attribute.
 OTHER_NAMES = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
+# Ways to write one value: its initial, its usual word, and any other.
+SYNONYMS = (
+    ("M", "Male", "Man"),
+    ("F", "Female", "Woman"),
+    ("Y", "Yes", "True"),
+    ("N", "No", "False"),
+)
+# What people write in place of a value, as `squeezed` leaves it.
+NO_VALUE = frozenset(
+    {"", "nan", "none", "na", "missing", "unknown", "other", "infrequentsklearn", "declined"}
+    | {"notstated", "notspecified", "notprovided", "undisclosed", "prefernottosay"}
+)
+
+
+def squeezed(value: Any) -> str:
+    """The letters and digits of a name or a value, in one case."""
+    return re.sub(r"[\W_]+", "", plain_spelling(value))
+
+
+def mean_the_same(one: Any, other: Any) -> bool:
+    """Whether one value is the other cut short, or another word for it."""
+    short, long = sorted((squeezed(one), squeezed(other)), key=len)
+    is_cut = short.isalpha() and long.startswith(short)
+    return is_cut or any({short.title(), long.title()} <= set(words) for words in SYNONYMS)
 
 
 def match_names(stated: Iterable[Any], columns: Iterable[Any]) -> dict[Any, Any]:

@@ -115,6 +115,9 @@ def _object(value: Any) -> tuple[Any, Parts]:
         contents = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         if isinstance(contents, tuple):  # its last two parts iterate over a container's items
             contents = (*contents[1:3], *(part and list(part) for part in contents[3:5]))
+            # What a class leaves out of its pickles, such as a session, may be the model itself.
+            if _is_users(sys.modules.get(getattr(kind.__getstate__, "__module__", None) or "")):
+                contents += (getattr(value, "__dict__", None),)
     return "object", [("class", kind), ("contents", contents)]
 
 

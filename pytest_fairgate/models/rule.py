@@ -9,7 +9,8 @@ import pandas as pd
 
 from pytest_fairgate.data.attributes import MAX_GROUPS, refuse_twins
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.errors import FairgateError, counted, listing
+from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 INVALID = -1  # the decision of a row whose output is missing, NaN or infinite
 _ROUNDING = 1e-2  # wide enough for probabilities computed in bfloat16
@@ -153,7 +154,7 @@ class LabelRule(Rule):
         codes, seen = self._factorize(outputs)
         new = [label for label in seen if label not in self._spoken]
         if new:
-            self._learn(new)
+            self._learn(new, seen, codes)
         positions = [self._spoken.index(label) for label in seen]
         decisions: Array = np.array([*positions, INVALID], dtype=np.int16)[codes]
         return decisions
@@ -174,11 +175,20 @@ class LabelRule(Rule):
             )
         return codes, seen
 
-    def _learn(self, new: list[Any]) -> None:
+    def _learn(self, new: list[Any], seen: list[Any], codes: Array) -> None:
         if self.knows_all_classes:
+            counts = dict(zip(seen, np.bincount(codes[codes >= 0]).tolist(), strict=True))
+            foreign = [label for label in new if label not in self.classes] or new
+            # A rare text may be a remark on one person.
+            named = [
+                label
+                for label in foreign
+                if counts[label] >= FEWEST_ROWS_TO_NAME or not isinstance(label, str)
+            ]
+            rows = counted(sum(counts[label] for label in foreign), "row")
             raise FairgateError(
-                f"The decisions include {listing(new)}, but the classes are "
-                f"{listing(self.classes)}. List every class in classes."
+                f"The decisions include {listing(named) or f'other values in {rows}'}, but the "
+                f"classes are {listing(self.classes)}. List every class in classes."
             )
         refuse_twins("the decision", [*self.classes, *new])
         self.classes.extend(sorted(new, key=str))

@@ -94,6 +94,10 @@ def _run(config: pytest.Config) -> "Run":
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
     """Gates fail here, since a failure in a fixture would show as an error."""
     __tracebackhide__ = True
+    for mark in item.iter_markers():
+        is_near = mark.name != "fairgate" and "fairgate" in mark.name.lower().replace("_", "")
+        if is_near and any(key.startswith(("max_", "min_")) for key in mark.kwargs):
+            pytest.fail(f"The marker {mark.name} checks nothing. Spell it fairgate.", pytrace=False)
     try:
         result = yield
     except AssertionError as error:

@@ -62,6 +62,9 @@ class Cells:
     def tidyings(self) -> Iterator[Tidying]:
         """Where `values` differs from pandas, which keeps padding and drops words like NA."""
         if self.decimal_marks:
+            digits = self.text[~self.marked]
+            if digits.str.match("0[0-9]").any() and digits.str.fullmatch("[0-9]{1,15}").all():
+                yield Tidying(self.name, "zeros", {int(cell): cell for cell in digits})
             return
         padded = self.written != self.text
         if not (padded | self.written.isin(MISSING_TO_PANDAS)).any():

@@ -21,11 +21,12 @@ class Tidying:
     Attributes:
         column: The column's name in the table.
         kind: "padding" for trimmed cells, "missing" for words that pandas reads as missing and
-            the table keeps as text, and "name" for the column's own name.
+            the table keeps as text, "name" for the column's own name, and "zeros" for codes such
+            as 007, which are numbers here and text to pandas only when it is told so.
         as_written: From what the table has to what pandas has, only where the two differ. A
             trimmed value maps to its commonest spelling in the file, and a word to NaN.
     """
 
     column: str
-    kind: Literal["padding", "missing", "name"]
+    kind: Literal["padding", "missing", "name", "zeros"]
     as_written: Mapping[Any, Any]

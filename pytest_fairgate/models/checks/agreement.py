@@ -12,14 +12,16 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.arrival import require_right_arrival
 from pytest_fairgate.models.checks.categories import CategoryCheck
+from pytest_fairgate.models.checks.dummies import require_dummies_set
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
+from pytest_fairgate.models.checks.missing_values import require_missing_as_trained
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
 from pytest_fairgate.models.checks.other_codes import require_known_codes, require_known_spellings
+from pytest_fairgate.models.checks.other_units import require_known_units
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
 from pytest_fairgate.models.checks.watching import Reading
-from pytest_fairgate.models.checks.zeros import require_zeros_as_trained
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Typed
 
@@ -51,12 +53,12 @@ class Agreement:
         categories.check_features(probe)
         if probe.outputs is not None:
             self._require_fit(probe.readings, probe)
-            require_nothing_erased(
-                probe, [one.name for one in dataset.protected if one.cuts is None]
-            )
+            require_nothing_erased(probe, dataset)
+            require_dummies_set(probe, dataset)
             require_no_fallback(probe)
             require_known_codes(probe, dataset, stated)
-            require_zeros_as_trained(probe)
+            require_known_units(probe, dataset)
+            require_missing_as_trained(probe, dataset)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset)

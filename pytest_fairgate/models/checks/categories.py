@@ -16,6 +16,7 @@ from pytest_fairgate.models.adapters.base import Categories
 from pytest_fairgate.models.checks.probe import Probe
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.conforming import Respelt
+from pytest_fairgate.models.names import mean_the_same
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 MOST_UNSEEN = 0.05  # the share of a column's rows from which unseen categories are refused
@@ -112,11 +113,13 @@ class CategoryCheck:
             for spelt in {plain_spelling(value), plain_spelling(value).removesuffix(".0")}:
                 alike[spelt].add(value)
         tidyings = self._dataset.table.tidyings
-        missing = [one for one in tidyings if (one.column, one.kind) == (feature, "missing")]
-        twins = {}
+        written = {one.kind: one.as_written for one in tidyings if one.column == feature}
+        twins: dict[Any, Any] = {}
         for value in self._values(feature).keys() - exact - {None}:
-            if any(value in one.as_written for one in missing):
+            if value in written.get("missing", ()):
                 twins[value] = np.nan
+            elif (code := written.get("zeros", {}).get(value)) and code in exact:
+                twins[value] = code
             elif len(alike[plain_spelling(value)]) == 1:
                 (twins[value],) = alike[plain_spelling(value)]
         return twins
@@ -124,7 +127,11 @@ class CategoryCheck:
     def _judge(self, column: Any, counts: Mapping[Any, int], stated: Categories) -> None:
         known = stated.known or []
         unseen = _unseen(counts, known)
-        if not unseen or (stated.chosen and counts.keys() >= set(known)):
+        on_purpose = stated.chosen and counts.keys() >= set(known)
+        if on_purpose and column in self._protected:  # one group may be the one with no column
+            twins = (mean_the_same(value, one) for value in unseen for one in known)
+            on_purpose = len(unseen) == 1 and not any(twins)
+        if not unseen or on_purpose:
             return
         name = repr(column) if isinstance(column, str) else f"Column {column} of an encoder's input"
         rows = sum(unseen.values())

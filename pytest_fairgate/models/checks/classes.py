@@ -10,10 +10,10 @@ import pandas as pd
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.names import SYNONYMS
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
-_ANSWERS = ({"y", "yes", "true"}, {"n", "no", "false"})
 
 
 def require_plain_numbering(classifier: Classifier, dataset: Dataset) -> None:
@@ -48,8 +48,8 @@ def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> No
 def require_one_word_for_favorable(classifier: Classifier) -> None:
     """Beside a favourable 'Yes', 'Y' would count as a refusal."""
     rule, favorable = classifier.rule, classifier.task.favorable
-    for words in () if rule.knows_all_classes else _ANSWERS:
-        alike = [one for one in rule.classes if str(one).lower() in words]
+    for words in () if rule.knows_all_classes else SYNONYMS:
+        alike = [one for one in rule.classes if str(one).title() in words]
         if len({one in favorable for one in alike}) > 1:
             raise FairgateError(
                 f"The decisions hold {listing(alike)}, which seem to mean the same, and only some "

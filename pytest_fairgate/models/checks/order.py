@@ -72,10 +72,8 @@ def guessed_order(probe: Probe) -> list[str]:
     for one in probe.readings:
         unnamed = one.stated.by_position and not one.stated.names
         if unnamed and one.table.shape == probe.rows.shape:
-            ends = [probe.source_of(one.table.iloc[:, at].rename(features[at])) for at in (0, -1)]
-            if ends == [features[0], features[-1]]:
-                return [
-                    "the model has no column names, so their order was guessed from the table: "
-                    f"{listing(features, most=30)}. List them in features, as in its training"
-                ]
+            return [
+                "the model has no column names, so their order was guessed from the table: "
+                f"{listing(features, most=30)}. List them in features, as in its training"
+            ]
     return []

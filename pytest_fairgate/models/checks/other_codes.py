@@ -17,10 +17,9 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.other_units import require_known_range
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
-from pytest_fairgate.models.names import OTHER_NAMES
+from pytest_fairgate.models.names import OTHER_NAMES, SYNONYMS
 
 NONSENSE = "qzxv"
-_SYNONYMS = (("M", "Male", "Man"), ("F", "Female", "Woman"), ("Y", "Yes"), ("N", "No"))
 _FEWEST_ROWS = 4
 _TURNS = 3
 _MOST_LACKING = 50  # sparse records, such as counts of words, lack thousands of keys
@@ -41,8 +40,9 @@ def require_known_codes(probe: Probe, dataset: Dataset, stated: Collection[str])
     for attribute in attributes:
         # Other models are sent unusual values only once there is a reason to.
         if probe.classifier.model.reads_text or probe.ignores(attribute.name):
+            _try_plain_values(probe, attribute.name)
             _try_other_forms(probe, attribute.unpooled or attribute)
-            require_known_range(probe, attribute)
+            require_known_range(probe, attribute.name, attribute.targets[attribute.name].tolist())
             _try_other_names(probe, attribute.name)
             if attribute.observed is None:
                 _try_untransformed(probe, attribute.name)
@@ -71,6 +71,19 @@ def require_known_spellings(probe: Probe, protected: Collection[str]) -> None:
                     "spelt in another way. So the model is blind to it, and could look fairer "
                     "than it is. Spell the column as in training."
                 )
+
+
+def _try_plain_values(probe: Probe, name: str) -> None:
+    """`get_dummies(drop_first=True)` drops the first category, whichever training dropped."""
+    column = probe.rows[name]
+    if isinstance(column.dtype, pd.CategoricalDtype) and probe.moved_in(
+        probe.outputs_with({name: pd.Series(column.tolist())})
+    ):
+        raise FairgateError(
+            f"The model is blind to {name!r} as a category, but not to the same values in a plain "
+            "column. So it could look fairer than it is. Give the column the type, and the order "
+            "of categories, that it had in training."
+        )
 
 
 def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
@@ -154,7 +167,7 @@ def _attempts(attribute: Attribute, values: list[Any]) -> Iterator[_Attempt]:
             return
         words = [
             *map(str, groups),
-            *(form for one in _SYNONYMS for form in (*one[:2], one[1].lower())),
+            *(form for one in SYNONYMS for form in (*one[:2], one[1].lower())),
         ]
         yield from ((_in_turn([words] * len(values), 5 * turn), NONSENSE) for turn in range(_TURNS))
         yield _in_turn([[code for code in (0, 1, 2) if code not in groups]] * len(values)), 97
@@ -172,7 +185,7 @@ def _respelt(values: list[Any], turn: int) -> list[Any]:
 def _other_spellings(value: _Text) -> list[_Text]:
     text = value.decode(errors="replace") if isinstance(value, bytes) else value
     bare = text.strip().strip("'\"")
-    words = next((one for one in _SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
+    words = next((one for one in SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
     forms = [form for word in words for form in (word, word.lower())]
     return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value] or [
         value

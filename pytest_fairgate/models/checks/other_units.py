@@ -1,38 +1,85 @@
 """Trees that were trained on other codes or units have all their splits far from the values."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import Attribute
-from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.columns import Array, Column, is_numeric
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.checks.probe import Probe, differing
+from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
 
 _FAR = 1_000_000
 _MANY_ROWS = 0.15
+_MANY_VALUES = 8  # a column with fewer may hold codes, of which training had others
 
 
-def require_known_range(probe: Probe, attribute: Attribute) -> None:
+def require_known_units(probe: Probe, dataset: Dataset) -> None:
+    """As `require_known_range`, for the other features, which may be proxies.
+
+    To spare calls, each row first tries one column. Those that moved nothing are tried together.
+    """
+    names = [
+        name
+        for name in probe.classifier.features
+        if name not in dataset.attributes and is_numeric(probe.rows[name])
+        if probe.rows[name].nunique() >= _MANY_VALUES
+    ]
+    if not names or not any(one.is_fitted for one in probe.readings):
+        return
+    rows = next(dataset.table.chunks(names))[1].astype(float).replace([np.inf, -np.inf], np.nan)
+    ends = rows.agg(["min", "max"])
+    few = probe.first(PROBE_ROWS // 2)
+    scores_with = few.outputs_with if _gives_scores(few) else few.inner_scores_with
+
+    def moved(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> Array:
+        one, other = (scores_with(_columns(few, values)) for values in (first, second))
+        if one is None or other is None or len(one) != len(few.rows):  # it works in batches
+            return np.zeros(len(few.rows), dtype=bool)
+        return differing(one, other, slack=0)
+
+    turns = np.resize(np.arange(ends.shape[1]), len(few.rows))
+    lowest, highest = (
+        {
+            name: np.where(turns == at, ends[name][end], few.rows[name])
+            for at, name in enumerate(ends)
+        }
+        for end in ends.index
+    )
+    heeded = [names[at] for at in turns[moved(lowest, highest)]]
+    idle = ends.drop(columns=heeded).to_dict("list")
+    near = {name: _well_outside(*pair) for name, pair in idle.items()}
+    if idle and moved(near, {name: _far_from(pair) for name, pair in near.items()}).any():
+        for name, (low, high) in idle.items():
+            require_known_range(probe, str(name), [low, (low + high) / 2, high], bare=False)
+
+
+def _columns(probe: Probe, values: Mapping[Any, Any]) -> dict[Any, Column]:
+    """For each column, the given values in turn."""
+    return {name: pd.Series(np.resize(some, len(probe.rows))) for name, some in values.items()}
+
+
+def require_known_range(probe: Probe, name: str, values: list[Any], *, bare: bool = True) -> None:
     """Raise if the model treats all of a column's numbers alike, but not those far from them.
 
     A split just outside them, as between minors and adults, is no sign of a mistake. A rule that
-    someone wrote may lie anywhere, so only fitted models are tried.
+    someone wrote may lie anywhere, so only fitted models are tried. With `bare`, so are those
+    that give nothing but decisions.
     """
-    name, values = attribute.name, attribute.targets[attribute.name].tolist()
     if not all(isinstance(value, Real) for value in values):
         return
     low, high = min(values), max(values)
-    below, above = _well_below(low, high), -_well_below(-high, -low)
-    near = [low, high] if len(values) == 2 else [below, above]
+    near = [low, high] if len(values) == 2 else _well_outside(low, high)
+    far = _far_from(near)
     is_fitted = probe.is_fitted_on(name)
     direct = is_fitted and _gives_scores(probe)
     scores_with = probe.outputs_with if direct else probe.inner_scores_with
 
     def outputs(choices: list[Any], call: Any) -> Array | None:
-        found: Array | None = call({name: pd.Series(np.resize(choices, len(probe.rows)))})
+        found: Array | None = call(_columns(probe, {name: choices}))
         return found
 
     def share_moved(first: list[Any], second: list[Any], call: Any) -> float | None:
@@ -44,15 +91,17 @@ def require_known_range(probe: Probe, attribute: Attribute) -> None:
 
     within = share_moved([low, high], [high, low], scores_with)
     if within is None:  # bare decisions hide a slight effect, which a far value would magnify
-        step = 1 if len(values) == 2 else abs(below) + 3
+        step = 1 if len(values) == 2 else abs(near[0]) + 3
         beyond = [near[0] - step, near[1] + step]
-        blind = is_fitted and (share_moved(beyond, near, probe.outputs_with) or 0) > _MANY_ROWS
+        blind = (
+            bare and is_fitted and (share_moved(beyond, near, probe.outputs_with) or 0) > _MANY_ROWS
+        )
     else:
-        blind = not within and bool(share_moved([-_FAR, _FAR], near, scores_with))
+        blind = not within and bool(share_moved(far, near, scores_with))
         # XGBoost parts missing values from the rest by a split just past twice their range.
         edges = [float(low - abs(low)), float(high + abs(high))]
         if blind and share_moved(edges, near, scores_with) == 0:
-            blind = share_moved([-_FAR, _FAR], [edges[0] - 1e-3, edges[1] + 1e-3], scores_with) != 0
+            blind = share_moved(far, [edges[0] - 1e-3, edges[1] + 1e-3], scores_with) != 0
     if blind:
         raise FairgateError(
             f"The model is blind to {name!r}: it treats all of the column's values alike, but "
@@ -60,6 +109,15 @@ def require_known_range(probe: Probe, attribute: Attribute) -> None:
             "and could look fairer than it is. Code the column as in training, and give the "
             "transform that was used then, once."
         )
+
+
+def _well_outside(low: float, high: float) -> list[float]:
+    return [_well_below(low, high), -_well_below(-high, -low)]
+
+
+def _far_from(ends: list[Any]) -> list[float]:
+    reach = max(_FAR, 1_000 * abs(ends[0]), 1_000 * abs(ends[1]))
+    return [-reach, reach]
 
 
 def _well_below(low: float, high: float) -> float:

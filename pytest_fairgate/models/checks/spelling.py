@@ -22,6 +22,7 @@ from pytest_fairgate.models.conforming import Arranged, Conforming, Respelt
 _CHANGES = {
     "padding": "trims the padding in",
     "missing": "keeps words such as NA, which pandas reads as missing, in",
+    "zeros": "drops the leading zeros in",
     "name": "changes the spelling of the name",
 }
 
@@ -42,10 +43,13 @@ def tidying_undone(
     if not found:
         return []
     rows = _affected_rows(probe, dataset, found)
-    # The model was most likely trained on one reading of the whole file.
-    preference = _preference(probe, rows, found, [])
-    undone = found if preference == "as written" else []
-    for one in sorted(found, key=lambda one: one.kind != "name") if preference == "unclear" else ():
+    # The model was most likely trained on one reading of the whole file. Codes are text only in
+    # the columns for which someone asked.
+    codes = [one for one in found if one.kind == "zeros"]
+    others = sorted((one for one in found if one not in codes), key=lambda one: one.kind != "name")
+    preference = _preference(probe, rows, others, []) if others else "tidy"
+    undone = others if preference == "as written" else []
+    for one in [*(others if preference == "unclear" else ()), *codes]:
         preference = _preference(probe, rows, [one], undone)
         if preference == "unclear":
             raise FairgateError(
@@ -56,7 +60,7 @@ def tidying_undone(
         undone += [one] if preference == "as written" else []
     if undone:
         columns = listing(dict.fromkeys(one.column for one in undone))
-        notes.append(f"the model was given {columns} as pandas reads the file, without tidying")
+        notes.append(f"the model was given {columns} as written in the file, without tidying")
     return _steps(features, undone, [])
 
 

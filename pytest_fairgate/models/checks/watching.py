@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -84,7 +84,7 @@ class Watch:
             code = frame.f_code
             if ended:  # a thread that started during the block has outlived it
                 sys.setprofile(None)
-            elif event == "call" and code.co_name in _CALLS and code.co_argcount >= 2:
+            elif event == "call" and code.co_name in _CALLS and _is_method(code):
                 arguments = _arguments(frame)
                 calls.append((frame, [carried.get(id(one), [one])[-1] for one in arguments]))
             elif event == "return" and result is None and code.co_name in _CALLS:
@@ -114,6 +114,11 @@ class Watch:
             self._readers[key] = next((kind(owner) for kind in kinds), None)
             self._kept.append(owner)
         return self._readers[key]
+
+
+def _is_method(code: CodeType) -> bool:
+    """The user's own `predict(model, rows)` may change the rows before the model gets them."""
+    return code.co_argcount >= 2 and code.co_varnames[0] == "self"
 
 
 def _arguments(frame: FrameType) -> list[Any]:

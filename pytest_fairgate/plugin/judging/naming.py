@@ -1,7 +1,10 @@
 """The audits among a test's fixtures, and what to call one that has no name."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
+from itertools import islice
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
 
 _MOST_MEMBERS = 1_000  # a larger collection is data
+_DEEPEST = 4
 
 
 def audits_of(item: pytest.Item) -> dict[str, "Audit"]:
@@ -26,12 +30,21 @@ def audits_of(item: pytest.Item) -> dict[str, "Audit"]:
 
 def _fixture_values(item: pytest.Item) -> Iterator[tuple[str, Any]]:
     """Those requested while the test ran too, and then the members of any that hold several."""
-    values = internals.fixture_values(item)
-    yield from values.items()
-    for name, value in values.items():
-        if isinstance(value, dict | list | tuple) and len(value) <= _MOST_MEMBERS:
-            members = value.items() if isinstance(value, dict) else enumerate(value)
-            yield from ((f"{name}[{key}]", member) for key, member in members)
+    level = list(internals.fixture_values(item).items())
+    for _ in range(_DEEPEST):
+        yield from level
+        members = ((f"{name}[{key}]", one) for name, value in level for key, one in _members(value))
+        level = list(islice(members, 20 * _MOST_MEMBERS))
+
+
+def _members(value: Any) -> Iterable[tuple[Any, Any]]:
+    # A trial or a measure holds audits too, which the test did not ask to have checked.
+    is_record = is_dataclass(value) and not type(value).__module__.startswith("pytest_fairgate")
+    if is_record or isinstance(value, SimpleNamespace):
+        value = getattr(value, "__dict__", None)
+    if not isinstance(value, dict | list | tuple) or len(value) > _MOST_MEMBERS:
+        return ()
+    return value.items() if isinstance(value, dict) else enumerate(value)
 
 
 def name_of(audit: "Audit", item: pytest.Item) -> str:

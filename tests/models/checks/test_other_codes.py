@@ -119,7 +119,7 @@ def test_hiding_the_attribute_on_purpose_is_no_blindness():
     rows = ROWS.assign(sex=MALE)
     measure = audit(forest(rows), rows, transform=lambda rows: rows.assign(sex=1)).spd()
     assert measure <= 0.1
-    assert measure.notes == ("the model is given one value of sex for everyone",)
+    assert measure.notes[0] == "the model is given one value of sex for everyone"
 
 
 def test_a_column_that_the_model_knows_by_another_name():

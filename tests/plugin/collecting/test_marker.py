@@ -85,13 +85,26 @@ def test_audits_requested_late_or_held_in_a_dict_are_checked(project):
         @pytest.fixture
         def several(): return {"old": loans.audit()}
 
+        @pytest.fixture
+        def nested():
+            import types
+            return types.SimpleNamespace(models={"new": [loans.audit()]})
+
+        def test_nested(fair, nested): ...
         def test_late(fair, request): request.getfixturevalue("loan")
         def test_dict(fair, several): ...
         """
     )
     result = project.run()
-    result.assert_outcomes(failed=2)
+    result.assert_outcomes(failed=3)
     assert "several[old]: SPD by sex" in result.stdout.str()
+
+
+def test_a_misspelt_marker_fails(project):
+    project.tests("@pytest.mark.fair_gates(max_spd=1)\ndef test_it(loan): ...")
+    result = project.run()
+    result.assert_outcomes(failed=1)
+    assert "Spell it fairgate" in result.stdout.str()
 
 
 def test_every_audit_among_the_fixtures_is_checked(project):

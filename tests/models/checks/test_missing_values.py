@@ -84,3 +84,12 @@ def test_weights_of_words_are_not_taken_for_flags(form):
     made = audit(model, rows, features=["text"], transform=lambda x: form(words.transform(x.text)))
     decisions = model.predict(form(words.transform(rows.text)))
     assert made.spd().value == pytest.approx(true_spd(decisions, rows.sex))
+
+
+@pytest.mark.parametrize("code", [-999, -1, 0])
+def test_a_code_for_missing_that_a_booster_has_not_kept(code):
+    rows = ROWS.assign(leave=np.where(ROWS.sex == "Male", code, ROWS.hours % 8 + 1))
+    inputs = rows[["skill", "leave"]]
+    assert_refused(audit(booster(inputs, missing=code).get_booster(), rows), "missing=")
+    as_number = booster(inputs)
+    assert_true_spd(audit(as_number.get_booster(), rows), as_number.predict(inputs), rows.sex)
