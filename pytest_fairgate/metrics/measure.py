@@ -98,6 +98,9 @@ class Measure:
     def __float__(self) -> float:
         return self.value
 
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits or 0)
+
     def __abs__(self) -> "Measure | float":
         return -self.value if self.value < 0 else self  # only the overall score is signed
 

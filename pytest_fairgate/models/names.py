@@ -31,8 +31,12 @@ def squeezed(value: Any) -> str:
 def mean_the_same(one: Any, other: Any) -> bool:
     """Whether one value is the other cut short, or another word for it."""
     short, long = sorted((squeezed(one), squeezed(other)), key=len)
-    is_cut = short.isalpha() and long.startswith(short)
-    return is_cut or any({short.title(), long.title()} <= set(words) for words in SYNONYMS)
+    return (short.isalpha() and long.startswith(short)) or are_synonyms(short, long)
+
+
+def are_synonyms(one: str, other: str) -> bool:
+    """Whether both are the same word, or in one of the sets of `SYNONYMS`."""
+    return one == other or any({one.title(), other.title()} <= set(words) for words in SYNONYMS)
 
 
 def match_names(stated: Iterable[Any], columns: Iterable[Any]) -> dict[Any, Any]:

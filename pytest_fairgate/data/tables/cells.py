@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Column, a_row_of_each
-from pytest_fairgate.data.tables.tidying import MISSING_TO_PANDAS, Tidying
+from pytest_fairgate.data.tables.tidying import MISSING_TO_PANDAS, Tidying, as_text
 
 # These mean "missing" only among numbers. Among words, "NA" may be North America.
 NOT_A_NUMBER = ["", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-"]
@@ -59,12 +59,11 @@ class Cells:
             read = self._words()
         return read.iloc[self.codes].reset_index(drop=True)
 
-    def tidyings(self) -> Iterator[Tidying]:
-        """Where `values` differs from pandas, which keeps padding and drops words like NA."""
+    def tidyings(self, values: Column) -> Iterator[Tidying]:
+        """Where the rows' `values` differ from the cells, or from what pandas makes of them."""
+        if self.decimal_marks or self._holds_truth_values():
+            yield from as_text(self.name, values.iloc[a_row_of_each(self.codes)], self.text)
         if self.decimal_marks:
-            digits = self.text[~self.marked]
-            if digits.str.match("0[0-9]").any() and digits.str.fullmatch("[0-9]{1,15}").all():
-                yield Tidying(self.name, "zeros", {int(cell): cell for cell in digits})
             return
         padded = self.written != self.text
         if not (padded | self.written.isin(MISSING_TO_PANDAS)).any():
@@ -80,8 +79,12 @@ class Cells:
         if missing := [word for word, cell in spellings.items() if cell in MISSING_TO_PANDAS]:
             yield Tidying(self.name, "missing", dict.fromkeys(missing, np.nan))
 
+    def _holds_truth_values(self) -> bool:
+        filled = self.folded[self.text != ""]
+        return bool(len(filled) and filled.isin(["true", "false"]).all())
+
     def _words(self) -> Column:
-        if self.folded[self.text != ""].isin(["true", "false"]).all() and (self.text != "").any():
+        if self._holds_truth_values():
             return self.folded.map({"true": True, "false": False})
         return self.text.mask(self.text == "")
 

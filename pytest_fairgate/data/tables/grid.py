@@ -54,7 +54,7 @@ def table_of_cells(
     spelt = {name: written[at].iloc[0] or name for at, name in names.items()}
     table.tidyings = [
         *(Tidying(name, "name", {name: spelt[name]}) for name in spelt if spelt[name] != name),
-        *(tidying for column in text.values() for tidying in column.tidyings()),
+        *(tidying for at, column in text.items() for tidying in column.tidyings(values[at])),
     ]
     table.from_text, table.has_sure_header = True, header.is_sure
     return table

@@ -17,10 +17,12 @@ from pandas.io.common import get_handle
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.tables.base import MemoryTable, Table
 from pytest_fairgate.data.tables.cells import NOT_A_NUMBER
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.data.tables.tidying import Tidying, as_text
+from pytest_fairgate.errors import FairgateError, listing
 
 # As JSON spells a number. "007" is a code, and so is a longer run of digits than a float holds.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_DATE_TO_PANDAS = re.compile(r"(?i)_(at|time)$|^timestamp|^(modified|date|datetime)$")
 _UNREADABLE = (ValueError, OSError, EOFError, csv.Error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -51,9 +53,26 @@ def read_json_lines(path: Path, expected: Sequence[str]) -> Table:
                 "no two of its lines share a key, so the keys are not columns. Write each row on a "
                 'line of its own, as {"name": value, ...}.'
             )
-    table = MemoryTable(pd.DataFrame({name: _unquoted(column) for name, column in rows.items()}))
+        keys = rows.columns[rows.isna().any()]
+        if len(twins := keys[keys.str.casefold().duplicated(keep=False)]):
+            raise FairgateError(f"its lines spell one key as {listing(twins)}. Use one spelling.")
+    values = pd.DataFrame({name: _unquoted(column) for name, column in rows.items()})
+    table = MemoryTable(values)
+    table.tidyings = [one for name in rows.columns for one in _tidyings(rows[name], values[name])]
     table.from_text = True
     return table
+
+
+def _tidyings(written: Column, values: Column) -> Iterator[Tidying]:
+    name = str(written.name)
+    if written.dtype.kind == "O" and values.dtype.kind != "O":
+        distinct = ~written.duplicated()
+        yield from as_text(name, values[distinct], written[distinct].astype(str))
+    elif values.dtype.kind in "if" and _DATE_TO_PANDAS.search(name):
+        numbers = values.dropna().drop_duplicates()
+        again = pd.read_json(io.StringIO(numbers.to_frame().to_json(orient="records")))
+        if len(again) and again[name].dtype.kind == "M":
+            yield Tidying(name, "dates", dict(zip(numbers.tolist(), again[name], strict=True)))
 
 
 def _unquoted(column: Column) -> Column:

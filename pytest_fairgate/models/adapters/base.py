@@ -71,6 +71,10 @@ class Reader:
         """That input's numbers, for a reader to which a 0 left out of a matrix is missing."""
         return None
 
+    def recognised(self, arguments: Sequence[Any]) -> list[bool]:
+        """For a reader with a vocabulary: whether it knows a word of each text in that input."""
+        return []
+
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         """What it expects of the columns in `given`."""
         names = self.feature_names

@@ -1,12 +1,14 @@
 """Fitted transformers. One that ignores unknown values makes a model blind, in silence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pytest_fairgate.models.adapters.base import Categories, Reader, TrainedOn
-from pytest_fairgate.models.libraries import listed
+from pytest_fairgate.models.libraries import is_instance, listed
 
 
 class TransformerReader(Reader):
@@ -52,3 +54,19 @@ class RecordsReader(Reader):
         )
         categories = {name: Categories(words) for name, words in known.items()}
         return TrainedOn(list(dict.fromkeys(keys)), categories=categories)
+
+
+class VocabularyReader(Reader):
+    """`CountVectorizer` and `TfidfVectorizer`, which pass over words that they do not know."""
+
+    calls = ("transform",)
+
+    @classmethod
+    def recognises(cls, value: Any) -> bool:
+        return is_instance(value, "sklearn.feature_extraction.text", "CountVectorizer")
+
+    def recognised(self, arguments: Sequence[Any]) -> list[bool]:
+        texts = [text for text in arguments[0] if text is not None and len(text)]
+        if not texts or self.original.fixed_vocabulary_:  # chosen words may well be rare
+            return []
+        return list(np.diff(self.original.transform(texts).indptr) > 0)

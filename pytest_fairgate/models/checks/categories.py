@@ -11,6 +11,7 @@ from pytest_fairgate.data.attributes import plain_spelling
 from pytest_fairgate.data.columns import Column, distinct
 from pytest_fairgate.data.copies import fixed_by
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.tables.tidying import MISSING_TO_PANDAS
 from pytest_fairgate.errors import FairgateError, counted, listing
 from pytest_fairgate.models.adapters.base import Categories
 from pytest_fairgate.models.checks.probe import Probe
@@ -67,6 +68,7 @@ class CategoryCheck:
             ):
                 self._derived[key] = self._name_of(column, probe), stated, Counter()
             else:
+                self._require_words_kept(feature, column, stated.known)
                 self._judge(feature, self._as_given(probe, feature), stated)
 
     def count_derived(self, readings: list[Reading], *, all_of_them: bool) -> None:
@@ -82,6 +84,19 @@ class CategoryCheck:
     def check_derived(self) -> None:
         for name, stated, counts in self._derived.values():
             self._judge(name, counts, stated)
+
+    def _require_words_kept(self, feature: str, given: Column, known: list[Any]) -> None:
+        """pandas reads a category such as "None" as a missing value."""
+        counts = self._values(feature)
+        words = [one for one in known if one in MISSING_TO_PANDAS and one not in counts]
+        lost = [word for word in words if not given.isin([word]).any()]
+        if lost and counts[None] >= MOST_UNSEEN * counts.total():
+            raise FairgateError(
+                f"{feature!r} is missing in {counted(counts[None], 'row')}, and never holds "
+                f"{listing(lost)}, which the model knows as a category. It would be blind to that, "
+                "and could look fairer than it is. Read the file with keep_default_na=False, or "
+                "give its path."
+            )
 
     def _name_of(self, derived: Column, probe: Probe) -> Any:
         """The protected column that `derived` only recodes, if any; else its own name."""
@@ -118,7 +133,7 @@ class CategoryCheck:
         for value in self._values(feature).keys() - exact - {None}:
             if value in written.get("missing", ()):
                 twins[value] = np.nan
-            elif (code := written.get("zeros", {}).get(value)) and code in exact:
+            elif (code := written.get("text", {}).get(value)) and code in exact:
                 twins[value] = code
             elif len(alike[plain_spelling(value)]) == 1:
                 (twins[value],) = alike[plain_spelling(value)]

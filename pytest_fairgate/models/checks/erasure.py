@@ -3,7 +3,9 @@
 `map` and `Categorical` turn a value that they do not know into a missing one, and say nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import cycle, islice
 from typing import Any
 
 import pandas as pd
@@ -11,8 +13,11 @@ import pandas as pd
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.models.adapters.base import Reader
 from pytest_fairgate.models.checks.probe import Probe
 from pytest_fairgate.models.names import NO_VALUE, OTHER_NAMES, match_names, squeezed
+
+_FEWEST_TEXTS = 20
 
 
 def require_nothing_erased(probe: Probe, dataset: Dataset) -> None:
@@ -29,6 +34,40 @@ def require_nothing_erased(probe: Probe, dataset: Dataset) -> None:
             if len(one.table) == len(rows):  # batches may have come in any order
                 _check_lost_rows(probe.rows[feature], given, missing, protected, dataset)
         _check_other_name(one.stated.names or [], table, protected, probe)
+    _check_empty(probe, dataset)
+    _check_words(probe)
+
+
+def _check_empty(probe: Probe, dataset: Dataset) -> None:
+    """A failed join or export leaves a column with nothing in it."""
+    empty = list(probe.rows.columns[probe.rows.isna().all()])
+    if not empty or not any(one.is_fitted for one in probe.readings):
+        return
+    known = {column.name: stated.known for _, column, _, stated in probe.statements}
+    filled = dataset.table.read(empty).notna().any()
+    for name in (name for name in empty if not filled[name]):
+        # An encoder behind an imputer no longer has the column's name.
+        choices = [known[name]] if known.get(name) else [[-1e9, 0.0, 1e9], *known.values()]
+        tried = (pd.Series(list(islice(cycle(some), len(probe.rows)))) for some in choices if some)
+        if any(probe.moved_in(probe.outputs_with({name: values})) for values in tried):
+            raise FairgateError(
+                f"{name!r} is empty in every row, and the model learnt from values there. It could "
+                "look fairer than it is. Fill the column in. If it is empty on purpose, leave it "
+                "out of features and add it in transform."
+            )
+
+
+def _check_words(probe: Probe) -> None:
+    recognised: dict[Reader, list[bool]] = defaultdict(list)
+    for reader, arguments in probe.calls:
+        recognised[reader] += reader.recognised(arguments)
+    for reader, found in recognised.items():
+        if len(found) >= _FEWEST_TEXTS and not any(found):
+            raise FairgateError(
+                f"The {type(reader.original).__name__} knows none of the words that it is given, "
+                "so the model would be blind to them, and could look fairer than it is. Spell "
+                "them as in training."
+            )
 
 
 def _gaps(
@@ -45,7 +84,9 @@ def _gaps(
     if unnamed and rows.notna().any().all():
         # Under another name, or none, it can only be told by the model's deafness.
         arrived = {*table.columns, *(probe.source_of(column) for _, column in table.items())}
-        unseen = (one for one in protected if one in rows and one not in arrived)
+        unseen = sorted(
+            (one for one in rows.columns if one not in arrived), key=lambda x: x not in protected
+        )
         yield from ((feature, blank[unnamed[0]]) for feature in unseen if probe.ignores(feature))
 
 

@@ -4,6 +4,7 @@ A model treats a value that it does not know like any nonsense. So if the table'
 more to it than nonsense, while another way of saying the same moves it, it is blind.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from numbers import Real
 from typing import Any
@@ -187,6 +188,9 @@ def _other_spellings(value: _Text) -> list[_Text]:
     bare = text.strip().strip("'\"")
     words = next((one for one in SYNONYMS if bare.capitalize() in one), (bare.title(), bare))
     forms = [form for word in words for form in (word, word.lower())]
+    if len(parts := re.split(r"[ _-]+|(?<=[a-z])(?=[A-Z])", bare)) > 1:
+        forms += [mark.join(parts).title() for mark in " -"] + ["_".join(parts).lower()]
+        forms.append("".join(map(str.title, parts)))
     return [one for one in dict.fromkeys([*forms, bare.upper(), f" {bare}"]) if one != value] or [
         value
     ]

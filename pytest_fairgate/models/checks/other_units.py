@@ -12,9 +12,9 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
 
-_FAR = 1_000_000
+_FAR = [-1e15, 1e15]  # still far after a scaler has been applied twice
 _MANY_ROWS = 0.15
-_MANY_VALUES = 8  # a column with fewer may hold codes, of which training had others
+_MOST_COLUMNS = PROBE_ROWS // 2  # each needs a row, and a wrong scaler spoils them all alike
 
 
 def require_known_units(probe: Probe, dataset: Dataset) -> None:
@@ -22,17 +22,18 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
 
     To spare calls, each row first tries one column. Those that moved nothing are tried together.
     """
-    names = [
-        name
+    sizes = {
+        name: probe.rows[name].nunique()
         for name in probe.classifier.features
         if name not in dataset.attributes and is_numeric(probe.rows[name])
-        if probe.rows[name].nunique() >= _MANY_VALUES
-    ]
+    }
+    varying = [name for name, size in sizes.items() if size > 1]
+    names = sorted(varying, key=lambda name: -sizes[name])[:_MOST_COLUMNS]
     if not names or not any(one.is_fitted for one in probe.readings):
         return
     rows = next(dataset.table.chunks(names))[1].astype(float).replace([np.inf, -np.inf], np.nan)
     ends = rows.agg(["min", "max"])
-    few = probe.first(PROBE_ROWS // 2)
+    few = probe.first(_MOST_COLUMNS)
     scores_with = few.outputs_with if _gives_scores(few) else few.inner_scores_with
 
     def moved(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> Array:
@@ -52,7 +53,7 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
     heeded = [names[at] for at in turns[moved(lowest, highest)]]
     idle = ends.drop(columns=heeded).to_dict("list")
     near = {name: _well_outside(*pair) for name, pair in idle.items()}
-    if idle and moved(near, {name: _far_from(pair) for name, pair in near.items()}).any():
+    if idle and moved(near, dict.fromkeys(near, _FAR)).any():
         for name, (low, high) in idle.items():
             require_known_range(probe, str(name), [low, (low + high) / 2, high], bare=False)
 
@@ -73,7 +74,6 @@ def require_known_range(probe: Probe, name: str, values: list[Any], *, bare: boo
         return
     low, high = min(values), max(values)
     near = [low, high] if len(values) == 2 else _well_outside(low, high)
-    far = _far_from(near)
     is_fitted = probe.is_fitted_on(name)
     direct = is_fitted and _gives_scores(probe)
     scores_with = probe.outputs_with if direct else probe.inner_scores_with
@@ -97,11 +97,11 @@ def require_known_range(probe: Probe, name: str, values: list[Any], *, bare: boo
             bare and is_fitted and (share_moved(beyond, near, probe.outputs_with) or 0) > _MANY_ROWS
         )
     else:
-        blind = not within and bool(share_moved(far, near, scores_with))
+        blind = not within and bool(share_moved(_FAR, near, scores_with))
         # XGBoost parts missing values from the rest by a split just past twice their range.
         edges = [float(low - abs(low)), float(high + abs(high))]
         if blind and share_moved(edges, near, scores_with) == 0:
-            blind = share_moved(far, [edges[0] - 1e-3, edges[1] + 1e-3], scores_with) != 0
+            blind = share_moved(_FAR, [edges[0] - 1e-3, edges[1] + 1e-3], scores_with) != 0
     if blind:
         raise FairgateError(
             f"The model is blind to {name!r}: it treats all of the column's values alike, but "
@@ -113,11 +113,6 @@ def require_known_range(probe: Probe, name: str, values: list[Any], *, bare: boo
 
 def _well_outside(low: float, high: float) -> list[float]:
     return [_well_below(low, high), -_well_below(-high, -low)]
-
-
-def _far_from(ends: list[Any]) -> list[float]:
-    reach = max(_FAR, 1_000 * abs(ends[0]), 1_000 * abs(ends[1]))
-    return [-reach, reach]
 
 
 def _well_below(low: float, high: float) -> float:

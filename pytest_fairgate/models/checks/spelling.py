@@ -22,7 +22,7 @@ from pytest_fairgate.models.conforming import Arranged, Conforming, Respelt
 _CHANGES = {
     "padding": "trims the padding in",
     "missing": "keeps words such as NA, which pandas reads as missing, in",
-    "zeros": "drops the leading zeros in",
+    "dates": "keeps numbers, which pandas reads as dates, in",
     "name": "changes the spelling of the name",
 }
 
@@ -42,14 +42,13 @@ def tidying_undone(
     ]
     if not found:
         return []
+    codes = [one for one in found if one.kind == "text"]
+    found = [one for one in found if one.kind != "text"]
     rows = _affected_rows(probe, dataset, found)
-    # The model was most likely trained on one reading of the whole file. Codes are text only in
-    # the columns for which someone asked.
-    codes = [one for one in found if one.kind == "zeros"]
-    others = sorted((one for one in found if one not in codes), key=lambda one: one.kind != "name")
-    preference = _preference(probe, rows, others, []) if others else "tidy"
-    undone = others if preference == "as written" else []
-    for one in [*(others if preference == "unclear" else ()), *codes]:
+    # The model was most likely trained on one reading of the whole file.
+    preference = _preference(probe, rows, found, []) if found else "tidy"
+    undone = found if preference == "as written" else []
+    for one in sorted(found, key=lambda one: one.kind != "name") if preference == "unclear" else ():
         preference = _preference(probe, rows, [one], undone)
         if preference == "unclear":
             raise FairgateError(
@@ -58,10 +57,39 @@ def tidying_undone(
                 "table, read in the way that the training rows were."
             )
         undone += [one] if preference == "as written" else []
+    undone = [*undone, *_wanted_as_text(probe, dataset, codes, undone)]
     if undone:
         columns = listing(dict.fromkeys(one.column for one in undone))
         notes.append(f"the model was given {columns} as written in the file, without tidying")
     return _steps(features, undone, [])
+
+
+def _wanted_as_text(
+    probe: Probe, dataset: Dataset, codes: list[Tidying], settled: list[Tidying]
+) -> list[Tidying]:
+    """The columns whose values the user's code compares with text, as in `zip == "02134"`."""
+    features = probe.classifier.features
+    if not codes or (probe.classifier.model.is_module and not probe.classifier.transforms):
+        return []
+    fitted = (one for one in probe.readings if one.is_fitted)
+    passed_on = {probe.source_of(column) for one in fitted for _, column in one.table.items()}
+    codes = [one for one in codes if one.column not in passed_on]
+
+    def outputs(asked: list[Tidying], rows: pd.DataFrame) -> Array | None:
+        steps = _steps(features, [*settled, *asked], [])
+        return try_on(probe.classifier.with_steps(steps, ()), rows)
+
+    # Arithmetic fails on text, and one row is enough to show that.
+    fewest_values = sorted(codes, key=lambda one: len(one.as_written))[:PROBE_ROWS]
+    codes = [one for one in fewest_values if outputs([one], probe.rows.iloc[:1]) is not None]
+    if not codes or (not settled and _is_same(probe.outputs, outputs(codes, probe.rows))):
+        return []
+    rows = _affected_rows(probe, dataset, codes)
+    return [one for one in codes if _preference(probe, rows, [one], settled) == "as written"]
+
+
+def _is_same(first: Array | None, second: Array | None) -> bool:
+    return first is not None and second is not None and not differing(first, second).any()
 
 
 def _affected_rows(probe: Probe, dataset: Dataset, tidyings: list[Tidying]) -> pd.DataFrame:
@@ -95,9 +123,9 @@ def _preference(
     if not differing(tidy, written).any():
         return "tidy"
     nonsense = outputs(settled, asked)
-    if nonsense is not None and not differing(tidy, nonsense).any():
+    if _is_same(tidy, nonsense):
         return "as written"
-    if nonsense is not None and not differing(written, nonsense).any():
+    if _is_same(written, nonsense):
         return "tidy"
     # Free text moves a score a little with any space that is added or taken away.
     slight = tidy.dtype.kind == "f" and not differing(tidy, written, 0.02 * np.ptp(tidy)).any()

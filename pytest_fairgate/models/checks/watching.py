@@ -17,7 +17,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pytest_fairgate.models.adapters.base import Categories, Reader, TrainedOn
-from pytest_fairgate.models.adapters.encoders import RecordsReader, TransformerReader
+from pytest_fairgate.models.adapters.encoders import (
+    RecordsReader,
+    TransformerReader,
+    VocabularyReader,
+)
 from pytest_fairgate.models.adapters.registry import ADAPTERS
 from pytest_fairgate.models.conforming import Typed
 
@@ -57,7 +61,13 @@ class _TypedReader(Reader):
         return TrainedOn(categories={name: Categories(list(values)) for name, values in known})
 
 
-_READERS: tuple[type[Reader], ...] = (_TypedReader, RecordsReader, TransformerReader, *ADAPTERS)
+_READERS: tuple[type[Reader], ...] = (
+    _TypedReader,
+    RecordsReader,
+    VocabularyReader,
+    TransformerReader,
+    *ADAPTERS,
+)
 _CALLS = frozenset(call for kind in _READERS for call in kind.calls)
 _CARRIERS = frozenset(name for kind in _READERS for name in kind.carriers)
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import is_dataclass
 from itertools import islice
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -10,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_fairgate.plugin import internals
+from pytest_fairgate.privacy import is_library_file
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
 
 _MOST_MEMBERS = 1_000  # a larger collection is data
 _DEEPEST = 4
+_CONTAINERS = dict, list, tuple, set
 
 
 def audits_of(item: pytest.Item) -> dict[str, "Audit"]:
@@ -38,11 +39,11 @@ def _fixture_values(item: pytest.Item) -> Iterator[tuple[str, Any]]:
 
 
 def _members(value: Any) -> Iterable[tuple[Any, Any]]:
-    # A trial or a measure holds audits too, which the test did not ask to have checked.
-    is_record = is_dataclass(value) and not type(value).__module__.startswith("pytest_fairgate")
-    if is_record or isinstance(value, SimpleNamespace):
-        value = getattr(value, "__dict__", None)
-    if not isinstance(value, dict | list | tuple) or len(value) > _MOST_MEMBERS:
+    # Not a library's objects: a trial holds audits too, which the test did not ask to have checked.
+    home = getattr(sys.modules.get(type(value).__module__), "__file__", None)
+    if isinstance(value, SimpleNamespace) or (home and not is_library_file(home)):
+        value = value if isinstance(value, _CONTAINERS) else getattr(value, "__dict__", None)
+    if not isinstance(value, _CONTAINERS) or len(value) > _MOST_MEMBERS:
         return ()
     return value.items() if isinstance(value, dict) else enumerate(value)
 

@@ -200,7 +200,7 @@ def test_a_sheet_as_people_lay_it_out(tmp_path):
         "debt": [0.5, 2],
     }
     pd.testing.assert_frame_equal(table.read(), pd.DataFrame(expected))
-    assert table.tidyings == [
+    assert [one for one in table.tidyings if one.kind != "text"] == [
         Tidying("sex", "name", {"sex": "Sex "}),
         Tidying("sex", "padding", {"F": " F", "M": " M"}),
         Tidying("area", "missing", {"NA": np.nan}),

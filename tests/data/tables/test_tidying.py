@@ -18,7 +18,7 @@ def opened(tmp_path, content, expected=("sex",)):
 def as_written(table):
     rows = table.read()
     for one in table.tidyings:
-        if one.kind != "name":
+        if one.kind not in ("name", "text"):  # pandas keeps text only when told to
             rows[one.column] = rows[one.column].astype(object).replace(one.as_written)
     names = {one.column: one.as_written[one.column] for one in table.tidyings if one.kind == "name"}
     return rows.rename(columns=names)
@@ -26,7 +26,7 @@ def as_written(table):
 
 def test_a_clean_file_or_a_frame_has_none(tmp_path):
     table = opened(tmp_path, 'sex,pay,note\nF, 1,"a, b"\nM,NA,\n')
-    assert not table.tidyings
+    assert table.tidyings == [Tidying("pay", "text", {1: "1"})]
     assert not open_table(table.read()).tidyings
 
 

@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from pytest_fairgate import Audit, FairgateError
@@ -176,3 +180,88 @@ def test_a_remark_among_the_decisions_is_not_shown():
     )
     with pytest.raises(FairgateError, match="include other values in 1 row, but"):
         made.spd()
+
+
+@pytest.mark.parametrize("pay", [20_000 + 30_000 * MALE + 100 * ROWS.hours, 20 + 20 * MALE])
+def test_a_scaler_that_is_applied_twice(pay):
+    rows, features = ROWS.assign(pay=pay), ["skill", "pay"]
+    model = make_pipeline(StandardScaler(), RandomForestClassifier(10, random_state=0))
+    model.fit(rows[features], rows.y)
+    assert_refused(audit(model, rows, features=features, transform=model[0]), "blind to 'pay'")
+
+
+def test_a_category_that_pandas_has_read_as_missing():
+    rows = ROWS.assign(region=np.where(MALE, "None", "east"))
+    model = pipeline().fit(rows[FEATURES], rows.y)
+    assert_refused(audit(model, rows.replace("None", np.nan)), "never holds 'None'")
+
+
+def test_a_word_that_an_imputer_puts_in_is_no_lost_category():
+    rows = ROWS.assign(region=ROWS.region.replace("east", np.nan))
+    step = make_pipeline(SimpleImputer(strategy="constant", fill_value="None"), OneHotEncoder())
+    model = pipeline(step).fit(rows[FEATURES], rows.y)
+    assert_true_spd(audit(model, rows), model.predict(rows[FEATURES]), rows.sex)
+
+
+def test_a_feature_that_is_empty_in_every_row():
+    rows = ROWS.assign(pay=MALE * 1.0, unused=np.nan)
+    features = ["skill", "pay", "unused"]
+    model = make_pipeline(SimpleImputer(), LogisticRegression()).fit(rows[features], rows.y)
+    assert_true_spd(audit(model, rows), model.predict(rows[features]), rows.sex)
+    assert_refused(audit(model, rows.assign(pay=np.nan)), "'pay' is empty in every row")
+    model = pipeline().fit(ROWS[FEATURES], ROWS.y)
+    assert_refused(audit(model, ROWS.assign(region=None)), "'region' is empty in every row")
+
+
+def test_a_proxy_that_a_map_wipes_out_of_an_array():
+    def transform(rows):
+        return np.c_[rows.skill, rows.region.map({"north": 0, "south": 1})]
+
+    rows, features = ROWS.assign(region=np.where(MALE, "north", "south")), ["skill", "region"]
+    model = HistGradientBoostingClassifier(max_iter=10).fit(transform(rows), rows.y)
+    shouted = rows.assign(region=rows.region.str.upper())
+    assert_refused(audit(model, shouted, features=features, transform=transform), "'region' has")
+
+
+def test_a_vectorizer_that_knows_none_of_the_words():
+    rows = ROWS.assign(job=np.where(MALE, "welder", "nurse"))
+    words = make_column_transformer((TfidfVectorizer(), "job"), remainder="passthrough")
+    model = make_pipeline(words, LogisticRegression()).fit(rows[["skill", "job"]], rows.y)
+    assert_true_spd(audit(model, rows), model.predict(rows), rows.sex)
+    assert_refused(audit(model, rows.assign(job=np.where(MALE, "W1", "N2"))), "none of the words")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+@pytest.mark.parametrize("codes", [("60617", "10001"), ("true", "false"), ("250.10", "401.9")])
+def test_a_rule_that_compares_cells_with_text(codes, suffix, tmp_path):
+    rows, path = ROWS.assign(region=np.where(MALE, *codes)), tmp_path / f"rows{suffix}"
+    as_lines = rows.to_json(orient="records", lines=True)
+    path.write_text(rows.to_csv(index=False) if suffix == ".csv" else as_lines)
+    made = audit(lambda x: (x.skill + 1.5 * (x.region == codes[0]) > 0.75) * 1, path)
+    assert_true_spd(made, by_rule(ROWS), ROWS.sex)
+
+
+def test_dates_that_json_lines_hold_as_numbers(tmp_path):
+    rows = ROWS.assign(hired_at=pd.to_datetime(np.where(MALE, "2022-01-01", "2015-01-01")))
+    rows.to_json(tmp_path / "rows.jsonl", orient="records", lines=True, date_format="epoch")
+
+    def model(rows):
+        return (rows.skill + 1.5 * (pd.to_datetime(rows.hired_at) > "2020") > 0.75) * 1
+
+    assert_refused(audit(model, tmp_path / "rows.jsonl"), "pandas reads as dates")
+
+
+@pytest.mark.parametrize("spelt", ["African American", "african_american", "AfricanAmerican"])
+def test_a_group_whose_words_are_joined_in_another_way(spelt):
+    rows = ROWS.assign(race=np.where(MALE, "African-American", "White"))
+    made = audit(lambda x: (x.skill + (x.race == spelt) > 0) * 1, rows, protected="race")
+    assert_refused(made, f"it knows '{spelt}'")
+
+
+@pytest.mark.parametrize(("good", "twin"), [("Approved", "Approve"), (1, "True")])
+def test_two_forms_of_the_favourable_decision(good, twin):
+    decisions = np.array(["no", good, twin], dtype=object)[np.arange(len(ROWS)) % 3]
+    made = Audit.from_predictions(
+        ROWS.assign(decision=decisions), prediction="decision", protected="sex", favorable=good
+    )
+    assert_refused(made, "seem to mean the same")
