@@ -48,7 +48,7 @@ def as_outputs(result: Any, rows: int) -> Array:
     """A model's result as a (rows, outputs per row) array, so that shapes never broadcast."""
     if hasattr(result, "detach"):
         result = as_array(result)
-    if isinstance(result, Mapping | tuple) and len(result) != rows:
+    if (isinstance(result, Mapping | tuple) and len(result) != rows) or _is_mixed(result):
         raise FairgateError(
             f"The model returned a {type(result).__name__} of several things. Wrap it in a "
             "function that returns only the decisions or the class scores."
@@ -66,3 +66,17 @@ def as_outputs(result: Any, rows: int) -> Array:
             "decision, or one score per class, for each row."
         )
     return outputs.reshape(rows, -1)
+
+
+def _is_mixed(result: Any) -> bool:
+    """Whether it is a table with decisions in one column and scores in another."""
+    columns = [column for _, column in result.items()] if isinstance(result, pd.DataFrame) else []
+    deciding = any(column.dtype.kind in "biu" and column.nunique() == 2 for column in columns)
+    return deciding and any(column.dtype.kind == "f" for column in columns)
+
+
+def follow_from(scores: Array, chosen: Array) -> bool:
+    """Whether one cut of `scores`, give or take rounding, parts the `chosen` rows from the rest."""
+    if chosen.all() or not chosen.any():
+        return True
+    return bool(scores[chosen].min() >= scores[~chosen].max() - 1e-3 * np.ptp(scores))

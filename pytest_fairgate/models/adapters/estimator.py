@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from inspect import getattr_static
 from typing import Any, cast
 
 from pytest_fairgate.data.columns import Array
@@ -17,7 +18,9 @@ from pytest_fairgate.models.runner import Runner
 class EstimatorAdapter(Adapter):
     @classmethod
     def recognises(cls, value: Any) -> bool:
-        return hasattr(value, "predict") and not isinstance(value, type)
+        # A wrapper that is called, and hands other names on to its model, decides in its call.
+        borrowed = callable(value) and getattr_static(value, "predict", None) is None
+        return hasattr(value, "predict") and not isinstance(value, type) and not borrowed
 
     @property
     def feature_names(self) -> list[str] | None:

@@ -95,8 +95,8 @@ class ThresholdAdapter(Adapter):
             )
         if len(fitting) > 1:
             raise FairgateError(
-                f"{fitted}, which could be {' or '.join(map(listing, fitting[:2]))}. Protect only "
-                f"the column that was its sensitive feature, or {_BY_HAND}."
+                f"{fitted}, which could be {' or '.join(map(listing, fitting[:2]))}, and it "
+                f"does not remember which. So {_BY_HAND}."
             )
         return fitting[0]
 

@@ -35,7 +35,10 @@ class TorchAdapter(Adapter):
 
     @cached_property
     def predict(self) -> Runner | None:
-        method = getattr(self.original, "predict", None)
+        module = self.original
+        if type(module).__module__.startswith("torch."):  # such as DataParallel, which hides it
+            module = getattr(module, "module", module)
+        method = getattr(self.original, "predict", None) or getattr(module, "predict", None)
         return None if method is None else self._runner(method, "the model's predict")
 
     @property

@@ -12,6 +12,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.arrival import require_right_arrival
 from pytest_fairgate.models.checks.categories import CategoryCheck
+from pytest_fairgate.models.checks.classes import require_inner_order
 from pytest_fairgate.models.checks.dummies import require_dummies_set
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
 from pytest_fairgate.models.checks.missing_values import require_missing_as_trained
@@ -56,6 +57,7 @@ class Agreement:
             require_nothing_erased(probe, dataset)
             require_dummies_set(probe, dataset)
             require_no_fallback(probe)
+            require_inner_order(probe)
             require_known_codes(probe, dataset, stated)
             require_known_units(probe, dataset)
             require_missing_as_trained(probe, dataset)

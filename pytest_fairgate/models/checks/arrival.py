@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from pytest_fairgate.data.copies import words_of
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.checks.watching import Reading
@@ -15,6 +16,13 @@ def require_right_arrival(probe: Probe, protected: Collection[str]) -> None:
     for name in (name for name in protected if name in probe.rows):
         values = probe.rows[name].dropna().unique()
         own = {name, *(f"{name}_{value}" for value in values)}
+        words = words_of(name, *(value for value in values if isinstance(value, str)))
+        stated = (column for one in probe.readings for column in one.stated.names or ())
+        own.update(  # such as `is_male`
+            column
+            for column in stated
+            if column not in probe.rows and set() < words_of(column) - {"is"} <= words
+        )
         arrays = [one for one in probe.readings if _is_array_for(one, own)]
         for one, changed in _arrivals(probe, name, arrays):
             reached = one.named_table.columns[changed.columns]

@@ -68,7 +68,7 @@ class CategoryCheck:
             ):
                 self._derived[key] = self._name_of(column, probe), stated, Counter()
             else:
-                self._require_words_kept(feature, column, stated.known)
+                self._require_words_kept(feature, probe, stated.known)
                 self._judge(feature, self._as_given(probe, feature), stated)
 
     def count_derived(self, readings: list[Reading], *, all_of_them: bool) -> None:
@@ -85,11 +85,12 @@ class CategoryCheck:
         for name, stated, counts in self._derived.values():
             self._judge(name, counts, stated)
 
-    def _require_words_kept(self, feature: str, given: Column, known: list[Any]) -> None:
+    def _require_words_kept(self, feature: str, probe: Probe, known: list[Any]) -> None:
         """pandas reads a category such as "None" as a missing value."""
         counts = self._values(feature)
         words = [one for one in known if one in MISSING_TO_PANDAS and one not in counts]
-        lost = [word for word in words if not given.isin([word]).any()]
+        given = [column for source, column, *_ in probe.statements if source == feature]
+        lost = [word for word in words if not any(column.isin([word]).any() for column in given)]
         if lost and counts[None] >= MOST_UNSEEN * counts.total():
             raise FairgateError(
                 f"{feature!r} is missing in {counted(counts[None], 'row')}, and never holds "

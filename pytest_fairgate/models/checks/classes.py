@@ -10,8 +10,11 @@ import pandas as pd
 from pytest_fairgate.data.attributes import plain_spelling
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
+from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.names import are_synonyms, squeezed
+from pytest_fairgate.models.runner import follow_from
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
@@ -74,6 +77,32 @@ def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) 
             f"The model's last score is lower for the rows that its predict calls "
             f"{classifier.rule.classes[-1]!r}, so it is not that class's score. Name the scores "
             "in their own order with classes=[...], or leave threshold out."
+        )
+    if rule.kind == "labels":
+        follows = follow_from(scores, second)
+    else:
+        both = rule.probabilities(own), classifier.rule.probabilities(classifier.outputs(rows))
+        follows = classifier.rule.kind == "scores" or np.allclose(*both, atol=1e-3)
+    if not follows:
+        raise FairgateError(
+            "threshold would cut the model's bare scores, but its own predict does more than cut "
+            "them, so another model would be judged. Leave threshold out, or audit a function "
+            "that returns the scores to cut."
+        )
+
+
+def require_inner_order(probe: Probe) -> None:
+    """Raise if a wrapper hands on a model's scores, which `classes` names in another order."""
+    given = probe.classifier.task.classes or []
+    inner = (one.reader for one in probe.readings if isinstance(one.reader, Adapter))
+    own = next(filter(None, (model.classes for model in inner)), given)
+    if own == given or set(own) != set(given) or probe.outputs is None:
+        return
+    scores = probe.inner_scores_with({})
+    if scores is not None and not differing(scores, probe.outputs).any():
+        raise FairgateError(
+            f"classes is {listing(given)}, but the scores are those of a model whose own are "
+            f"{listing(own)}. Give them in that order."
         )
 
 

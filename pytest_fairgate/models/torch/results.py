@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.nested import leaves
+from pytest_fairgate.models.nested import as_array, leaves
+from pytest_fairgate.models.runner import follow_from
 from pytest_fairgate.models.torch.tracing import PRODUCTS, RESHAPES, Node, Trace
 
 _DECISION_KEYS = ("decisions", "decision", "predictions", "prediction", "preds", "pred", "y_pred")
@@ -31,9 +33,27 @@ def ending(node: Node | None) -> str | None:
 
 
 def find_scores(result: Any, trace: Trace, rows: int) -> int:
-    """Which of several returned tensors holds the class scores.
+    """Which of several returned tensors holds the class scores, if it is they that decide."""
+    parts, found = leaves(result), _likeliest_scores(result, trace, rows)
+    scores = as_array(parts[found]).reshape(rows, -1).astype(float)
+    margins = scores[:, -1] - scores[:, :-1].sum(axis=1)
+    layers = {node for node in trace.node(parts[found]).ancestors() if node.name in PRODUCTS}
+    for part in parts if scores.shape[1] <= 2 else ():
+        if not isinstance(part, Tensor) or part.numel() != rows or part is parts[found]:
+            continue
+        values, earlier = as_array(part).ravel(), set(trace.node(part).ancestors())
+        same_layers = layers == {node for node in earlier if node.name in PRODUCTS}
+        decides = same_layers and np.isin(values, [0, 1]).all()
+        if decides and not any(follow_from(margins, values == one) for one in (0, 1)):
+            raise FairgateError(
+                "The module returns decisions that do not follow from its scores alone. Have its "
+                "forward return only the scores, and a predict method the decisions."
+            )
+    return found
 
-    A telling key settles it; otherwise it is the one behind the most layers, since hidden
+
+def _likeliest_scores(result: Any, trace: Trace, rows: int) -> int:
+    """A telling key settles it; otherwise it is the one behind the most layers, since hidden
     states come before the scores.
     """
     parts = leaves(result)

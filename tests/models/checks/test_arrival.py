@@ -35,3 +35,11 @@ def test_a_column_that_happens_to_equal_another_is_in_its_place():
         transform=lambda x: x.assign(served=x.sex).to_numpy(),
     )
     assert_true_spd(made, model.predict(rows[features]), rows.sex)
+
+
+def test_a_flag_that_is_named_after_a_group_in_another_place():
+    model = LogisticRegression().fit(dummies(ROWS).rename(columns={"sex_Male": "is_male"}), ROWS.y)
+    wrong = audit(
+        model, ROWS, features=FEATURES, transform=lambda rows: dummies(rows).values[:, [0, 2, 1]]
+    )
+    assert_refused(wrong, "'sex' lands where")
