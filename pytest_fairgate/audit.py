@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
-from pytest_fairgate.causal.budget import DEFAULT_BUDGET
-from pytest_fairgate.causal.profile import Profile
-from pytest_fairgate.causal.profiler import compute_profile
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.data.protected import Protected, as_list
+from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, listing, require_known
 from pytest_fairgate.metrics.catalog import METRICS
@@ -154,7 +151,6 @@ class Audit(MitigationMethods):
         self.train, self.fit = settings.train, settings.fit
         self._evaluation: Evaluation | None = None
         self._identity = Identity()
-        self._profiles: dict[object, Profile] = {}
 
     @property
     def model(self) -> Any:
@@ -185,7 +181,7 @@ class Audit(MitigationMethods):
     def evaluation(self) -> Evaluation:
         """The model's decisions and measures, made afresh if it has changed since."""
         if self._evaluation is None or not self._identity.is_current():
-            self._evaluation, self._profiles = None, {}
+            self._evaluation = None
             self._classifier = self._build()  # training can change its columns and classes too
             identity = Identity(self.model, *self._classifier.transforms)
             self._evaluation = Evaluation(
@@ -226,41 +222,6 @@ class Audit(MitigationMethods):
         return AuditedMeasure(**vars(measure), audit=self, evaluation=evaluation)
 
     @hiding_rows
-    def profile(
-        self,
-        *attributes: str,
-        metric: str = "gds",
-        steps: int = 16,
-        layers: Sequence[str] | None = None,
-        budget: float = DEFAULT_BUDGET,
-    ) -> Profile:
-        """Which attributes and neurons cause `metric`, and which kind of mitigation to apply.
-
-        Args:
-            attributes: The protected attributes; by default, all.
-            metric: The metric whose causes are sought.
-            steps: How many evenly spaced values a neuron or a numeric column is forced to.
-            layers: Names of torch modules whose outputs to force, in place of the hidden layers.
-            budget: The most arithmetic operations to spend; `Profile.notes` says what it cut.
-
-        Returns:
-            The effect of each feature and neuron, and the recommendation that follows.
-
-        Raises:
-            FairgateError: The metric cannot be profiled or measured, a name is unknown, or the
-                audit has no model.
-        """
-        require_known("metric to profile", metric, [m.name for m in METRICS.values() if m.profiled])
-        evaluation, chosen = self.evaluation, self.dataset.select(attributes)
-        names = () if layers is None else tuple(as_list(layers))
-        key = metric, tuple(attribute.name for attribute in chosen), steps, names, budget
-        if key not in self._profiles:
-            self._profiles[key] = compute_profile(
-                evaluation, METRICS[metric], chosen, steps=steps, layers=names, budget=budget
-            )
-        return self._profiles[key]
-
-    @hiding_rows
     def predict(self, rows: Any) -> Array:
         """The model's decisions for other rows.
 
@@ -289,7 +250,7 @@ class Audit(MitigationMethods):
         audit._classifier = audit._build()
         audit.train = self.train if train is None else train
         audit.settings = msgspec.structs.replace(self.settings, train=audit.train)
-        audit._evaluation, audit._profiles = None, {}
+        audit._evaluation = None
         return audit
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from pytest_fairgate.metrics.comparison import badness
+from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.privacy import hiding_rows
 
@@ -14,6 +15,11 @@ class MetricMethods(ABC):
     @abstractmethod
     def protected(self) -> list[str]:
         """The names of the protected attributes."""
+
+    @property
+    @abstractmethod
+    def evaluation(self) -> Evaluation:
+        """The model's decisions and measures."""
 
     @abstractmethod
     def measure(self, metric: str, *attributes: str) -> Measure:

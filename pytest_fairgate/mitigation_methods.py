@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.errors import FairgateError, require_known
-from pytest_fairgate.metric_methods import MetricMethods
-from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.privacy import hiding_rows
+from pytest_fairgate.profile_methods import ProfileMethods
 
 if TYPE_CHECKING:
     from pytest_fairgate.mitigation.problem import Problem
@@ -16,16 +15,11 @@ if TYPE_CHECKING:
     from pytest_fairgate.models.mitigated import MitigatedModel
 
 
-class MitigationMethods(MetricMethods):
+class MitigationMethods(ProfileMethods):
     """Applying one method, and trying them all."""
 
     train: Any
     fit: Callable[..., Any] | None
-
-    @property
-    @abstractmethod
-    def evaluation(self) -> Evaluation:
-        """The model's decisions and measures."""
 
     @abstractmethod
     def _of(self, model: "MitigatedModel", train: Any) -> Self:

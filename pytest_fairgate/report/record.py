@@ -6,6 +6,7 @@ A figure that cannot be measured is `None`, never 0.
 from typing import Literal, TypedDict
 
 from pytest_fairgate.gate.waivers import Waiver
+from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
 
 FORMAT_VERSION = 2  # version 1 is the same but for whole counts, so it opens as it is
 
@@ -105,52 +106,6 @@ class AuditRecord(TypedDict):
     model_hash: str | None  # None also where the model cannot be hashed
     data_hash: str | None
     selection: list[SelectionRecord]
-
-
-class ProfileRecord(TypedDict):
-    metric: str
-    protected: list[str]
-    baseline: float
-    attributes: dict[str, float | None]
-    neurons: dict[str, dict[str, float | None]]  # by layer, then unit
-    proxies: dict[str, float | None]
-    p_f: float
-    p_n: float | None
-    cv_f: float
-    cv_n: float | None
-    category: str
-    stability: float
-    explanation: str
-    weaknesses: list[str]
-    methods: list[str]
-    notes: list[str]
-
-
-class CandidateRecord(TypedDict):
-    """One mitigation method's result on the audit's rows."""
-
-    method: str
-    category: str
-    gap: float | None  # the trial's metric, turned so that lower is better
-    group_gap: float | None  # SPD, or GDS for several attributes
-    cds: float | None
-    accuracy: float | None
-    score: float | None  # gap removed minus accuracy lost
-    seconds: float
-    needs_protected: bool  # at decision time
-    passes_gates: bool | None
-    reason: str | None  # why it failed, or cannot win
-
-
-class TrialRecord(TypedDict):
-    metric: str
-    protected: list[str]
-    before: CandidateRecord  # the model as it is
-    candidates: list[CandidateRecord]
-    best: str | None
-    recommended: str | None  # the profile's category, if there is a profile
-    conclusion: str  # who won, and whether that bears out the recommendation
-    code: str | None  # applies the winner
 
 
 class ProblemRecord(TypedDict):

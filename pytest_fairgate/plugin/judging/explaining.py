@@ -16,7 +16,8 @@ from pytest_fairgate.gate.verdicts import Verdict
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.report.record import CheckRecord, Findings, TrialRecord
+from pytest_fairgate.report.advice_record import TrialRecord
+from pytest_fairgate.report.record import CheckRecord, Findings
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Explainer:
 
     def explain(self, findings: Findings, cases: list[Case]) -> None:
         """Add to each case's record. After a test's timeout, nothing more is started."""
-        from pytest_fairgate.report.build.audits import profile_record
         from pytest_fairgate.report.build.checks import file_under
+        from pytest_fairgate.report.build.profiles import profile_record
 
         timed_out: list[str] = []
 

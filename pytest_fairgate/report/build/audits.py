@@ -1,11 +1,8 @@
 """The records that describe an audit: its settings, its groups and its profiles."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 from pytest_fairgate.audit import Audit
-from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.data.fingerprint import table_digest
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
@@ -14,12 +11,7 @@ from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.counting.rates import measure_rates
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.report.record import (
-    AuditRecord,
-    BreakdownRecord,
-    ProfileRecord,
-    SelectionRecord,
-)
+from pytest_fairgate.report.record import AuditRecord, BreakdownRecord, SelectionRecord
 from pytest_fairgate.settings import as_text
 
 
@@ -111,33 +103,5 @@ def breakdown_records(measure: Measure) -> list[BreakdownRecord]:
     ]
 
 
-def profile_record(profile: Profile) -> ProfileRecord:
-    neurons: dict[str, dict[str, float | None]] = {}
-    for (layer, unit), effect in zip(profile.neurons.index, profile.neurons, strict=True):
-        neurons.setdefault(layer, {})[str(unit)] = number(effect)
-    return {
-        "metric": profile.metric,
-        "protected": list(map(str, profile.protected)),
-        "baseline": profile.baseline,
-        "attributes": _numbers(profile.attributes.to_dict()),
-        "neurons": neurons,
-        "proxies": _numbers(profile.proxies.to_dict()),
-        "p_f": profile.p_f,
-        "p_n": number(profile.p_n),
-        "cv_f": profile.cv_f,
-        "cv_n": number(profile.cv_n),
-        "category": profile.category,
-        "stability": profile.stability,
-        "explanation": profile.explanation,
-        "weaknesses": list(profile.weaknesses),
-        "methods": list(profile.methods),
-        "notes": list(profile.notes),
-    }
-
-
 def number(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
-
-
-def _numbers(values: Mapping[Any, float]) -> dict[str, float | None]:
-    return {str(name): number(value) for name, value in values.items()}

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_fairgate.gate.trials import JudgedTrial
+from pytest_fairgate.report.advice_record import CandidateRecord, TrialRecord
 from pytest_fairgate.report.build.audits import number
-from pytest_fairgate.report.record import CandidateRecord, TrialRecord
 
 
 def trial_record(judged: JudgedTrial, recommended: str | None) -> TrialRecord:

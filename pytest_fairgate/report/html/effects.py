@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from pytest_fairgate.metrics.catalog import RESPONSIBLE_ABOVE
-from pytest_fairgate.report.record import ProfileRecord
+from pytest_fairgate.report.advice_record import ProfileRecord
 from pytest_fairgate.report.text.overview import extremes
 
 _MOST_COLUMNS = 20

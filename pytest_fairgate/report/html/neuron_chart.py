@@ -6,11 +6,11 @@ import numpy as np
 from markupsafe import Markup
 
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.report.advice_record import ProfileRecord
 from pytest_fairgate.report.html.canvas import Canvas
 from pytest_fairgate.report.html.drawing import INK, MUTED, RED, label
 from pytest_fairgate.report.html.effects import Layer
 from pytest_fairgate.report.html.scales import padded
-from pytest_fairgate.report.record import ProfileRecord
 
 _ROW_HEIGHT = 58
 _LANES, _COLUMNS = 5, 80  # dots that would cover one another are drawn once

@@ -13,7 +13,7 @@ from pytest_fairgate.report.html.drawing import report_style
 from pytest_fairgate.report.html.neuron_chart import NeuronChart
 from pytest_fairgate.report.html.trial_chart import TrialChart
 from pytest_fairgate.report.record import CheckRecord, GroupRecord, Report
-from pytest_fairgate.report.text import overview, trial_table, wording
+from pytest_fairgate.report.text import advice, overview, trial_table, wording
 
 _MOST_GROUPS = 50
 
@@ -65,6 +65,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         METRICS=METRICS,
+        advice=advice,
         counted=counted,
         subject=subject,
         effects=effects,

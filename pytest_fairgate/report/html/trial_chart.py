@@ -4,10 +4,10 @@ import math
 
 from markupsafe import Markup
 
+from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.html.canvas import Canvas
 from pytest_fairgate.report.html.drawing import AMBER, BLUE, GREEN, INK, MUTED
 from pytest_fairgate.report.html.scales import padded
-from pytest_fairgate.report.record import TrialRecord
 from pytest_fairgate.report.text.trial_table import gap_title, ranked
 
 _SHAPES = {

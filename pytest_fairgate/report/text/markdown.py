@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Report, TrialRecord
+from pytest_fairgate.report.advice_record import TrialRecord
+from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Report
+from pytest_fairgate.report.text import advice, overview, trial_table, wording
 from pytest_fairgate.report.text import markdown_text as md
-from pytest_fairgate.report.text import overview, trial_table, wording
 
 _MOST_GROUPS = 15
 _ROOM_TO_SAY_WHAT_WAS_CUT = 400
@@ -86,12 +87,12 @@ def _explanation(report: Report, check: CheckRecord) -> str:
     remarks: list[str | None] = [*wording.caveats(check)]
     if check["profile_id"] and check["status"] != "passed":
         profile = report["profiles"][check["profile_id"]]
-        proxies = ", ".join(wording.main_proxies(profile))
+        proxies = ", ".join(advice.main_proxies(profile))
         remarks += [
             proxies and f"Carried most by: {proxies}",
-            f"{wording.recommendation(profile)} {profile['explanation']}",
+            f"{advice.recommendation(profile)} {profile['explanation']}",
             f"Methods: {', '.join(profile['methods'])}",
-            wording.weakness(profile),
+            advice.weakness(profile),
             *profile["notes"],
         ]
     remarks += [check["trial_hint"], *wording.mishaps(check), f"Test: {check['test']}"]

@@ -3,26 +3,18 @@
 from collections.abc import Sequence
 
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.record import (
-    BreakdownRecord,
-    CheckRecord,
-    Findings,
-    GroupRecord,
-    ProfileRecord,
-    TrialRecord,
-)
+from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
+from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Findings, GroupRecord
 from pytest_fairgate.report.text import trial_table
+from pytest_fairgate.report.text.advice import main_proxies, recommendation, weakness
 from pytest_fairgate.report.text.wording import (
     caveats,
     count_text,
     group_value,
     headline,
-    main_proxies,
     mishaps,
     plain,
-    recommendation,
     rule_text,
-    weakness,
 )
 
 _GROUPS_AT_EACH_END = 6

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 
 from pytest_fairgate.report.record import CheckRecord, Outcome
+from pytest_fairgate.report.text.advice import recommendation
 from pytest_fairgate.report.text.message import aligned
 from pytest_fairgate.report.text.wording import (
     STATUS_WORDS,
@@ -13,7 +14,6 @@ from pytest_fairgate.report.text.wording import (
     mishaps,
     note_text,
     plain,
-    recommendation,
     rule_text,
     tally,
 )

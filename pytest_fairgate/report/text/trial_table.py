@@ -1,7 +1,7 @@
 """A trial as the rows of a table."""
 
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.record import CandidateRecord, TrialRecord
+from pytest_fairgate.report.advice_record import CandidateRecord, TrialRecord
 
 
 def ranked(trial: TrialRecord) -> list[CandidateRecord]:

@@ -10,7 +10,6 @@ from pytest_fairgate.report.record import (
     CheckRecord,
     GroupRecord,
     Outcome,
-    ProfileRecord,
     Status,
     WaiverRecord,
 )
@@ -22,8 +21,6 @@ STATUS_WORDS: dict[Status, str] = {
     "passed": "pass",
 }
 _PARTS = ("data", "features", "groups", "explainer")  # whatever else changes is a setting
-_PROXIES_NAMED = 3
-_LEAST_PROXY_SHARE = 0.05
 
 
 def plain(text: str) -> str:
@@ -180,26 +177,6 @@ def rule_text(audit: AuditRecord) -> str:
     return (
         f"Decision rule: {audit['rule']}; {audit['favorable_rate']:.1%} of {audit['rows']:,} "
         f"rows{weighted} get the favourable decision ({', '.join(audit['favorable'])})"
-    )
-
-
-def main_proxies(profile: ProfileRecord) -> list[str]:
-    """The few columns whose shuffling removes a real part of the metric."""
-    least = _LEAST_PROXY_SHARE * profile["baseline"]
-    return [name for name, fall in profile["proxies"].items() if (fall or 0) > least][
-        :_PROXIES_NAMED
-    ]
-
-
-def recommendation(profile: ProfileRecord) -> str:
-    return f"Recommended: {profile['category']} (holds in {profile['stability']:.0%} of resamples)."
-
-
-def weakness(profile: ProfileRecord) -> str | None:
-    if not profile["weaknesses"]:
-        return None
-    return (
-        f"This advice is weak, as {' and '.join(profile['weaknesses'])}; a trial would settle it."
     )
 
 
