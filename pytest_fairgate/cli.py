@@ -26,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     _define_init(subparsers.add_parser("init", help="add an audit to pyproject.toml"))
     _define_report(subparsers.add_parser("report", help="redraw, merge, compare or plot reports"))
+    _define_search(subparsers.add_parser("search", help="find discriminated inputs near the data"))
     _define_trial(subparsers.add_parser("trial", help="try the mitigation methods on an audit"))
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack '≤' or a group's letters
@@ -82,6 +83,18 @@ def _define_report(parser: argparse.ArgumentParser) -> None:
     add("--audit", help="with --plot: only this audit")
     add("--attributes", nargs="+", metavar="NAME", help="with --plot: only these attributes")
     parser.set_defaults(command="report")
+
+
+def _define_search(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("audit", nargs="?", help="a configured audit; default: the only one")
+    add("attributes", nargs="*", metavar="attribute", help="default: all protected attributes")
+    add("--changes", type=int, default=3, help="the most features to change in a real row")
+    add("--max-calls", type=int, default=1_000_000, help="the most inputs to give the model")
+    add("--seed", type=int, default=0)
+    add("--show", type=int, default=10, metavar="N", help="how many finds to print")
+    add("--save", type=Path, metavar="FILE", help="save all finds as a .csv or .parquet table")
+    parser.set_defaults(command="search")
 
 
 def _define_trial(parser: argparse.ArgumentParser) -> None:

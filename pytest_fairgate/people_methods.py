@@ -1,7 +1,40 @@
 """The methods of `Audit` that find the people behind a number."""
 
+import pandas as pd
+
 from pytest_fairgate.metric_methods import MetricMethods
+from pytest_fairgate.metrics.search.finds import search
+from pytest_fairgate.privacy import hiding_rows
 
 
 class PeopleMethods(MetricMethods):
     """Who is harmed, where a metric says only how many."""
+
+    @hiding_rows
+    def search(
+        self, *attributes: str, changes: int = 3, max_calls: int = 1_000_000, seed: int = 0
+    ) -> pd.DataFrame:
+        """Discriminated inputs that are not in the data, but are close to rows that are.
+
+        An input is discriminated if it gets another decision when only its protected attributes
+        change. Each find is a real row that is not, with a few unprotected features set to values
+        that other rows have. Undoing any one of those changes ends the discrimination.
+
+        Args:
+            attributes: The protected attributes; by default, all.
+            changes: The most features in which a find may differ from its real row.
+            max_calls: The most inputs to give the model, besides the audit's own run and checks.
+            seed: The same seed gives the same finds.
+
+        Returns:
+            A row for each find, and at most one for each real row: the input's features, `row`
+            (the real row's position), `counterfactual` (in words), `counterfactual_<column>` (the
+            value that it sets), `decision`, `counterfactual_decision` and `changed` (the features
+            that differ from the real row's). It holds rows' values. No finds is no proof of none.
+
+        Raises:
+            FairgateError: An argument is wrong, the model fails, or CDS could not be measured
+                for these attributes, so that finding nothing would mean nothing.
+        """
+        evaluation = self.evaluation
+        return search(evaluation, evaluation.dataset.select(attributes), changes, max_calls, seed)

@@ -48,6 +48,11 @@ def _per_row(attributes: Sequence[Attribute]) -> int:
     return prod(1 + _most_choices(attribute) for attribute in attributes) - 1
 
 
+def in_sets(sets: Sequence[Sequence[Attribute]]) -> int:
+    """The most counterfactuals that a row has, where each of `sets` changes together."""
+    return sum(prod(map(_most_choices, changing)) for changing in sets)
+
+
 def _most_choices(attribute: Attribute) -> int:
     _, in_group = np.unique(attribute.target_groups, return_counts=True)
     own = 0 if (attribute.codes < 0).any() else int(in_group.min())
@@ -70,7 +75,7 @@ def counterfactuals(
     """
     choices = [_Choices(attribute, attribute.codes[span]) for attribute in changing]
     available = np.prod([choice.counts for choice in choices], axis=0)
-    for turn in range(int(available.max())):
+    for turn in range(int(available.max(initial=0))):
         owners = np.flatnonzero(available > turn)
         digits = np.full(len(owners), turn)
         values: dict[Any, Column] = {}

@@ -20,6 +20,7 @@ from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.errors import listing
 from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
+from pytest_fairgate.metrics.pairs import pairs_among
 from pytest_fairgate.models.checks.consistency import RANDOM
 from pytest_fairgate.models.checks.probe import differing
 from pytest_fairgate.models.nested import same_inputs
@@ -59,10 +60,24 @@ class Counterfactuals:
 
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
+        return self._changed_in(self.sets(attributes))
+
+    def sets(self, attributes: Sequence[Attribute]) -> list[tuple[Attribute, ...]]:
+        """The attributes that CDS changes together, the smallest sets first."""
         # Alone, an attribute offers all that it can, even if it must offer less in company.
-        sets = [(one,) for one in self.switched(attributes, MOST_VALUES)]
+        alone = [(one,) for one in self.switched(attributes, MOST_VALUES)]
         together = self.switched(attributes, self._most_values(attributes))
-        return self._changed_in([*sets, *(some for some in changing_sets(together) if some[1:])])
+        return [*alone, *(some for some in changing_sets(together) if some[1:])]
+
+    def pairs(self, attributes: Sequence[Attribute], counted: Array) -> pd.DataFrame:
+        """The rows that are `changed` and `counted`, as `pairs_among` lays them out."""
+        wanted, sets = self.changed(attributes) & counted, self.sets(attributes)
+        parts = []
+        for span, rows in self._dataset.table.chunks(self._classifier.features):
+            at = span.start + np.flatnonzero(wanted[span])
+            own, decide = self._outcomes.decisions[at], self._classifier.decide
+            parts.append(pairs_among(self._outcomes, sets, rows[wanted[span]], at, own, decide))
+        return pd.concat([part for part in parts if len(part)] or parts[:1])
 
     def changed_under(self, switched: Sequence[Attribute]) -> Array:
         """As `changed`, for exactly the values that the attributes from `switched` offer."""
@@ -91,28 +106,42 @@ class Counterfactuals:
 
     def why_unmeasurable(self, attributes: Sequence[Attribute]) -> str | None:
         """Why the share of changed rows would prove nothing, if it would not."""
+        if reason := self.why_untestable(attributes):
+            return reason
+        changed = self.changed(attributes).any()
+        if changed or self._outcomes.consistency.is_random:  # which only a flip may have shown
+            return self.why_untestable(attributes)
+        switched = self.switched(attributes)
+        return self.why_unseen(
+            attributes,
+            lambda: any(self._reaches(self._scores, _same_outputs, one) for one in switched),
+        )
+
+    def why_untestable(self, attributes: Sequence[Attribute]) -> str | None:
+        """Why it is no use to try any counterfactual, if it is not."""
         names = listing(attribute.name for attribute in attributes)
-        consistency = self._outcomes.consistency
         if self._classifier.recorded:
             return "the audit has recorded decisions, and no model to ask about other rows"
         if all(len(set(attribute.target_groups)) < 2 for attribute in attributes):
             return f"{names} has only one group, so there is no other value to try"
         if copies := self._stale_copies(attributes):
             return f"{listing(copies)} restates {names} and would not change with it. {_CURE}"
-        changed = not consistency.is_random and self.changed(attributes).any()
-        if consistency.is_random:
+        if self._outcomes.consistency.is_random:
             return f"{RANDOM}, so a changed decision proves nothing. Make it repeat itself"
-        if changed:
-            return None
+        return None
+
+    def why_unseen(
+        self, attributes: Sequence[Attribute], moves_an_output: Callable[[], bool]
+    ) -> str | None:
+        """Where no counterfactual changed a decision: why the model may never have seen one."""
+        names = listing(attribute.name for attribute in attributes)
         switched = self.switched(attributes)
         if not any(self._reaches(self._classifier.encode, same_inputs, one) for one in switched):
             return (
                 f"changing {names} never changes the model's input. {_CURE}. If the model is not "
                 "meant to read it, leave it out of max_cds and gate a group metric"
             )
-        if self._classifier.guessed and not any(
-            self._reaches(self._scores, _same_outputs, one) for one in switched
-        ):
+        if self._classifier.guessed and not moves_an_output():
             return (
                 f"changing {names} never changes the model's output, and nothing says that the "
                 f"model is given it. {_CURE}. If it is given the column and ignores it, confirm "

@@ -1,0 +1,70 @@
+"""From an audit's evidence to the table of what a search finds."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.metrics.evidence import Evidence
+from pytest_fairgate.metrics.pairs import beside, free_name, pairs_among
+from pytest_fairgate.metrics.search.asking import Asker
+from pytest_fairgate.metrics.search.engine import Engine
+from pytest_fairgate.metrics.search.space import Space
+from pytest_fairgate.models.checks.probe import PROBE_ROWS
+
+_FEWEST_INPUTS = 20
+
+
+def search(
+    evidence: Evidence, attributes: Sequence[Attribute], changes: int, max_calls: int, seed: int
+) -> pd.DataFrame:
+    """As `Audit.search`."""
+    _require_count("changes", changes, 1)
+    _require_count("seed", seed, 0)
+    outcomes, dataset, trying = evidence.outcomes, evidence.dataset, evidence.counterfactuals
+    _refuse(trying.why_untestable(attributes))
+    if not (sets := trying.sets(attributes)):
+        _refuse(trying.why_unseen(attributes, lambda: False))
+    outcomes.require_independent_rows()
+    asker = Asker(outcomes, sets, max_calls)
+    _require_count("max_calls", max_calls, _FEWEST_INPUTS * (asker.answer_cost + asker.test_cost))
+    asker.left -= min(3 * PROBE_ROWS, max_calls // 4)  # for `why_unseen`
+    protected = trying.switched(list(dataset.attributes.values()))
+    fixed = {name for attribute in protected for name in attribute.targets.columns}
+    features = evidence.classifier.features
+    space = Space(dataset.table.read(features), [name for name in features if name not in fixed])
+    if not space.free:
+        _refuse("the model has no unprotected feature with two values, so nothing can change")
+    groups = dataset.grouping(attributes, keep_small=True).codes
+    engine = Engine(space, asker, groups, changes, seed)
+    rows, made = engine.run()
+    if not asker.has_moved:
+        _refuse(trying.why_unseen(attributes, lambda: False))
+    inputs = space.frame(rows, made)
+    finds = pairs_among(outcomes, sets, inputs, rows, engine.decisions[rows], asker.decide)
+    confirmed = np.isin(rows, finds[free_name("row", features)])
+    changed = _names(space, made[confirmed])
+    return beside(finds, {"changed": changed}).reset_index(drop=True)
+
+
+def _names(space: Space, changes: Array) -> Array:
+    """Such as 'age, hours', for each input."""
+    names = np.array([*(f"{name}, " for name in space.free), ""], dtype=object)
+    listed = names[np.sort(space.column_of[changes])].sum(axis=1)
+    return np.array([text[:-2] for text in listed], dtype=object)
+
+
+def _refuse(reason: str | None) -> None:
+    """An empty table would say that the model was searched and nothing was found."""
+    if reason:
+        raise FairgateError(f"There can be no search, because {reason}.")
+
+
+def _require_count(name: str, value: Any, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise FairgateError(f"{name} must be a whole number from {least:,} up, not {value!r}.")
