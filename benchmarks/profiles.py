@@ -9,7 +9,7 @@ from benchmarks import cases
 from benchmarks.plain_loop import largest_difference, plain_profile
 from benchmarks.timing import Row, median_seconds, seconds
 from pytest_fairgate import Audit
-from pytest_fairgate.causal import tally
+from pytest_fairgate.causal import block_counts
 
 
 def profile(model, rows, protected="sex", metric="spd", transform=None):
@@ -70,7 +70,7 @@ def convolution():
 def stability():
     run = partial(profile, cases.paper_network(), cases.adult()[0])
     taken = median_seconds(run, 7)
-    with mock.patch.multiple(tally, RESAMPLES=1, MAX_BLOCKS=1):
+    with mock.patch.multiple(block_counts, RESAMPLES=1, MAX_BLOCKS=1):
         bare = median_seconds(run, 7)
     yield Row(
         "Profile with stability, over without",

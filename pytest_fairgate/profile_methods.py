@@ -1,11 +1,15 @@
 """The method of `Audit` that finds the causes of a metric."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
+from pytest_fairgate.causal.automatic import Allowance
 from pytest_fairgate.causal.budget import DEFAULT_BUDGET
 from pytest_fairgate.causal.profile import Profile
-from pytest_fairgate.causal.profiler import compute_profile
+from pytest_fairgate.causal.profiler import Recordings, compute_profile
+from pytest_fairgate.causal.workbench import Options
+from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import require_known
 from pytest_fairgate.metrics.catalog import METRICS
@@ -13,7 +17,18 @@ from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.people_methods import PeopleMethods
 from pytest_fairgate.privacy import hiding_rows
 
-_profiles: WeakKeyDictionary[Evaluation, dict[object, Profile]] = WeakKeyDictionary()
+
+@dataclass
+class _Work:
+    """What has been done for one model on one table."""
+
+    asked: dict[object, Profile] = field(default_factory=dict)
+    automatic: dict[object, Profile] = field(default_factory=dict)
+    recordings: Recordings = field(default_factory=Recordings)
+    allowance: Allowance = field(default_factory=Allowance)
+
+
+_work: WeakKeyDictionary[Evaluation, _Work] = WeakKeyDictionary()
 
 
 class ProfileMethods(PeopleMethods):
@@ -44,13 +59,66 @@ class ProfileMethods(PeopleMethods):
             FairgateError: The metric cannot be profiled or measured, a name is unknown, or the
                 audit has no model.
         """
+        evaluation, chosen, work = self._profiling(metric, attributes)
+        options = Options(steps, _names(layers), budget)
+        key = metric, tuple(attribute.name for attribute in chosen), options
+        if key not in work.asked:
+            work.asked[key] = compute_profile(
+                evaluation, METRICS[metric], chosen, options, work.recordings
+            )
+        return work.asked[key]
+
+    @hiding_rows
+    def automatic_profile(
+        self,
+        *attributes: str,
+        metric: str = "gds",
+        layers: Sequence[str] | None = None,
+        budget: float = DEFAULT_BUDGET,
+        gate_seconds: float = 0,
+        command: str | None = None,
+    ) -> Profile:
+        """As much of `profile` as there is time for, as pytest computes it beside a gate.
+
+        This audit's automatic profiles together take at most 10 s, or `gate_seconds` if that is
+        more. One that is cut short says so in its `notes`, and its advice is called weak.
+
+        Args:
+            attributes: As for `profile`, and so are `metric`, `layers` and `budget`.
+            gate_seconds: How long this audit's gates have taken so far.
+            command: What to run for the whole profile; by default, the call of `profile`.
+
+        Returns:
+            The profile of the likeliest variables on a sample of the rows, or of them all.
+
+        Raises:
+            FairgateError: As for `profile`, or there was no time for even one variable.
+        """
+        evaluation, chosen, work = self._profiling(metric, attributes)
+        options = Options(layers=_names(layers), budget=budget)
+        names = tuple(attribute.name for attribute in chosen)
+        key = metric, names, options
+        if key not in work.asked and key not in work.automatic:
+            call = f"audit.profile({', '.join(map(repr, names))}, metric={metric!r})"
+            work.automatic[key] = work.allowance.profile(
+                evaluation,
+                METRICS[metric],
+                chosen,
+                options,
+                work.recordings,
+                gate_seconds=gate_seconds,
+                command=command or call,
+            )
+        return work.asked.get(key) or work.automatic[key]
+
+    def _profiling(
+        self, metric: str, attributes: Sequence[str]
+    ) -> tuple[Evaluation, list[Attribute], _Work]:
         require_known("metric to profile", metric, [m.name for m in METRICS.values() if m.profiled])
         evaluation = self.evaluation
-        chosen, known = evaluation.dataset.select(attributes), _profiles.setdefault(evaluation, {})
-        names = () if layers is None else tuple(as_list(layers))
-        key = metric, tuple(attribute.name for attribute in chosen), steps, names, budget
-        if key not in known:
-            known[key] = compute_profile(
-                evaluation, METRICS[metric], chosen, steps=steps, layers=names, budget=budget
-            )
-        return known[key]
+        chosen = evaluation.dataset.select(attributes)
+        return evaluation, chosen, _work.setdefault(evaluation, _Work())
+
+
+def _names(layers: Sequence[str] | None) -> tuple[str, ...]:
+    return () if layers is None else tuple(as_list(layers))

@@ -6,7 +6,8 @@ import torch
 from torch import nn
 
 from pytest_fairgate import Audit
-from pytest_fairgate.causal.profiler import compute_profile
+from pytest_fairgate.causal.profiler import Recordings, compute_profile
+from pytest_fairgate.causal.workbench import Options
 from pytest_fairgate.metrics.catalog import METRICS
 
 
@@ -61,10 +62,11 @@ def audit_of(model, rows, **options):
     return Audit(model, rows, **{"protected": ["g"], "favorable": 1, **options})
 
 
-def general_profile(audit, *attributes, metric="gds", **options):
+def general_profile(audit, *attributes, metric="gds", layers=(), **options):
     """The profile with every shortcut switched off."""
     chosen = audit.dataset.select(attributes)
-    return compute_profile(audit.evaluation, METRICS[metric], chosen, tuned=False, **options)
+    options = Options(layers=tuple(layers), tuned=False, **options)
+    return compute_profile(audit.evaluation, METRICS[metric], chosen, options, Recordings())
 
 
 def assert_same_profile(first, second, tolerance=1e-12):

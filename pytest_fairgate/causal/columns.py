@@ -1,10 +1,12 @@
 """Algorithm 2 for any model: force each feature column to each of its values, and shuffle it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
+from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.variables import ColumnVariable
@@ -17,8 +19,21 @@ from pytest_fairgate.progress import Progress
 DecideFrames = Callable[[Iterable[tuple[int, pd.DataFrame]]], Iterable[Array]]
 
 
+@contextmanager
+def forcing(variable: ColumnVariable) -> Iterator[None]:
+    """Say which column was forced when the model failed."""
+    try:
+        yield
+    except FairgateError as error:
+        raise FairgateError(
+            f"With {variable.name!r} forced to one value: {error}\nIf its numbers are category "
+            "codes, give the column the category type, so that it takes only observed values."
+        ) from error
+
+
 def force_columns(
     decide: DecideFrames,
+    before: Array,
     effects: dict[ColumnVariable, Effect],
     donors: Array,
     batch: RowBatch,
@@ -26,7 +41,6 @@ def force_columns(
     progress: Progress,
 ) -> None:
     """Add one batch to each effect: the forced values first, then the shuffles in `donors`."""
-    before = np.concatenate(list(decide(enumerate(batch.frames))))
 
     def altered(variable: ColumnVariable) -> Iterator[tuple[int, pd.DataFrame]]:
         rows = len(batch.positions)
@@ -37,17 +51,13 @@ def force_columns(
             runs += [(variable.observed, variable.codes[one[batch.positions]]) for one in donors]
         for values, picks in runs:
             for at, (frame, owners) in enumerate(zip(batch.frames, batch.owners, strict=True)):
+                check_time()
                 yield at, with_values(frame, {variable.name: values.iloc[picks[owners]]})
             progress.advance(rows)
 
     for variable, effect in effects.items():
-        try:
+        with forcing(variable):
             after = np.concatenate(list(decide(altered(variable))))
-        except FairgateError as error:
-            raise FairgateError(
-                f"With {variable.name!r} forced to one value: {error}\nIf its numbers are category "
-                "codes, give the column the category type, so that it takes only observed values."
-            ) from error
         after = after.reshape(-1, len(before))
         if variable.exhaustive:
             after = variable.with_shuffles(after, donors[:, batch.positions[batch.owner]])

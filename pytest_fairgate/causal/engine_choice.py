@@ -15,4 +15,4 @@ def engine_for(classifier: Classifier, study: Study, layers: Sequence[str], tune
         return TorchEngine(classifier, study, layers, tuned)
     if layers:
         raise FairgateError("layers names torch modules, and this model is not one. Leave it out.")
-    return Engine(classifier)
+    return Engine(classifier, tuned)

@@ -1,12 +1,15 @@
 """The rows of a profile in pieces, each with the counterfactuals that its metric needs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pytest_fairgate.causal.deadline import check_time
+from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals, per_row
@@ -16,9 +19,15 @@ from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals,
 class RowBatch:
     """Some rows (the first frame) and their counterfactuals. An *entry* is a row of any frame."""
 
-    positions: Array  # of the rows in the table
+    positions: Array  # of the rows in the study
+    places: Array  # of the same in the table
     frames: list[pd.DataFrame]
     owners: list[Array]  # per frame, which of the rows each of its entries belongs to
+
+    @cached_property
+    def joined(self) -> pd.DataFrame:
+        """The frames laid end to end."""
+        return pd.concat(self.frames) if self.frames[1:] else self.frames[0]
 
     @cached_property
     def owner(self) -> Array:
@@ -41,22 +50,41 @@ class Study:
     """The feature rows under study, and the attributes whose counterfactuals go with them."""
 
     features: pd.DataFrame
-    positions: Array
+    places: Array  # of each row of `features` in the table
+    variables: Sequence[ColumnVariable]  # one for each column of `features`
+    positions: Array  # of the rows to use, in `features`
     switched: Sequence[Attribute] = ()
+    _only_batch: list[RowBatch] = field(default_factory=list, init=False)
 
     @property
     def entries_per_row(self) -> int:
         return 1 + per_row(self.switched)
 
+    @cached_property
+    def moving(self) -> set[Any]:
+        """The columns in which a counterfactual can differ from its row."""
+        return {column for attribute in self.switched for column in attribute.targets.columns}
+
     def batches(self, entries: int, *, with_counterfactuals: bool = True) -> Iterator[RowBatch]:
-        """Batches of about `entries` entries each."""
-        size = max(8, entries // self.entries_per_row)
-        for start in range(0, len(self.positions), size):
-            positions = self.positions[start : start + size]
-            rows = self.features.iloc[positions]
-            frames, owners = [rows], [np.arange(len(rows))]
-            for changing in changing_sets(self.switched if with_counterfactuals else ()):
-                for some_owners, frame in counterfactuals(changing, rows, positions):
-                    owners.append(some_owners)
-                    frames.append(frame)
-            yield RowBatch(positions, frames, owners)
+        """Batches of about `entries` entries each. If one holds all rows, it is made only once."""
+        size = max(8, entries // (self.entries_per_row if with_counterfactuals else 1))
+        switched = self.switched if with_counterfactuals else ()
+        if with_counterfactuals and size >= len(self.positions):
+            if not self._only_batch:
+                self._only_batch.append(self._batch(self.positions, switched))
+            yield self._only_batch[0]
+            return
+        for positions in np.array_split(self.positions, -(-len(self.positions) // size)):
+            yield self._batch(positions, switched)
+
+    def _batch(self, positions: Array, switched: Sequence[Attribute]) -> RowBatch:
+        check_time()
+        is_all = len(positions) == len(self.features)
+        rows = self.features if is_all else self.features.iloc[positions]
+        frames, owners, places = [rows], [np.arange(len(rows))], self.places[positions]
+        for changing in changing_sets(switched):
+            for some_owners, frame in counterfactuals(changing, rows, places):
+                owners.append(some_owners)
+                frames.append(frame)
+                check_time()
+        return RowBatch(positions, places, frames, owners)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,18 +15,35 @@ MAX_CATEGORIES = 256
 
 @dataclass(frozen=True, eq=False)
 class ColumnVariable:
-    name: str
+    name: Any
     forced: Column
     observed: Column  # the distinct values, with a missing one last if there is any
     codes: Array  # each row's position in `observed`
     exhaustive: bool  # whether `forced` is `observed`, so that shuffles can be looked up
+
+    @cached_property
+    def values(self) -> Column:
+        """All that the column can be set to: the forced values, then the observed ones."""
+        return self.forced if self.exhaustive else pd.concat([self.forced, self.observed])
+
+    def own(self, positions: Array) -> Array:
+        """Where in `values` the value of the row at each position is."""
+        own: Array = self.codes[positions] + (0 if self.exhaustive else len(self.forced))
+        return own
+
+    def picks(self, donors: Array, positions: Array) -> Array:
+        """The same under each forced value, then each shuffle; shaped (runs, positions)."""
+        picks = np.empty((len(self.forced) + len(donors), len(positions)), dtype=np.int32)
+        picks[: len(self.forced)] = np.arange(len(self.forced))[:, None]
+        picks[len(self.forced) :] = self.own(donors.take(positions, axis=1))
+        return picks
 
     def with_shuffles(self, forced: Array, donors: Array) -> Array:
         """Decisions under each forced value (values × entries), then under each shuffle."""
         return np.concatenate([forced, np.take_along_axis(forced, self.codes[donors], axis=0)])
 
 
-def column_variable(name: str, column: Column, steps: int) -> ColumnVariable:
+def column_variable(name: Any, column: Column, steps: int) -> ColumnVariable:
     codes, observed = distinct_with_missing(column)
     values = observed.iloc[:-1] if observed.iloc[-1:].hasnans else observed
     if is_numeric(values) and len(values) > steps:
@@ -58,10 +77,10 @@ def shuffle_count(rows: int, row_cost: float) -> int:
     return int(np.clip(min(1e5, 1e10 / max(row_cost, 1)) // rows, 3, 30))
 
 
-def shuffles(order: Array, rows: int, count: int) -> Array:
-    """For each of `count` shuffles, the row from which each row in `order` takes its value."""
+def shuffles(order: Array, count: int) -> Array:
+    """For each of `count` shuffles, the row from which each row takes its value."""
     random = np.random.default_rng(0)
-    donors = np.zeros((count, rows), dtype=np.int32)
+    donors = np.zeros((count, len(order)), dtype=np.int32)
     for donor in donors:
         donor[order] = random.permutation(order)
     return donors

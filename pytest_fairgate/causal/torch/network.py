@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from pytest_fairgate.causal.columns import DecideFrames
+from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.torch.forcing import Forcer, fixed_tail, replay, replay_forced, rerun
 from pytest_fairgate.causal.torch.hidden_layers import Site, find_sites
@@ -53,6 +54,7 @@ class Network:
     def trace(self, batch: RowBatch) -> list[TracedFrame]:
         frames = []
         for rows in batch.frames:
+            check_time()
             inputs = self.classifier.encode(rows)
             self.named.clear()
             forward = self.runner.trace(inputs, len(rows))

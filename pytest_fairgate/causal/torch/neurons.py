@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.causal.row_batches import RowBatch
 from pytest_fairgate.causal.tally import Effect, Tally
 from pytest_fairgate.causal.torch.network import Network, TracedFrame, all_decisions
@@ -74,6 +75,7 @@ def force_layer(
     def decisions(unit: int, value: float) -> Array:
         parts = []
         for frame, force in zip(frames, forcers, strict=True):
+            check_time()
             if force is None or bool((frame.sites[layer.name].by_unit[unit] == value).all()):
                 parts.append(frame.decisions)
             else:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 import torch
@@ -25,7 +26,7 @@ class Workers:
     def start(self, job: Callable[[], None], worth: float, *, on_worker: bool = True) -> None:
         """Queue `job`, or else run it on this thread. It is `worth` that much progress."""
         if on_worker:
-            self._started.append((self._pool.submit(_without_autograd, job), worth))
+            self._started.append((self._submit(job), worth))
         else:
             job()
             self._progress.advance(worth)
@@ -41,10 +42,14 @@ class Workers:
         """The jobs' results in order. Only a few are taken ahead, as each holds a batch."""
         pending: deque[Future[Result]] = deque()
         for job in jobs:
-            pending.append(self._pool.submit(_without_autograd, job))
+            pending.append(self._submit(job))
             if len(pending) > MAX_WORKERS:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
+
+    def _submit(self, job: Callable[[], Result]) -> "Future[Result]":
+        # The context carries the profile's deadline.
+        return self._pool.submit(copy_context().run, _without_autograd, job)
 
 
 def _without_autograd(job: Callable[[], Result]) -> Result:

@@ -33,9 +33,7 @@ def encode_column(
     classifier: Classifier, template: pd.DataFrame, variable: ColumnVariable
 ) -> ForcedValues:
     """Put each of the variable's values in the one row of `template`, and see what moves."""
-    values = (
-        variable.forced if variable.exhaustive else pd.concat([variable.forced, variable.observed])
-    )
+    values = variable.values
     pieces, reference = [], None
     for start in range(0, len(values), _ENCODED_AT_ONCE):
         some = values.iloc[start : start + _ENCODED_AT_ONCE]
@@ -78,5 +76,5 @@ def sweep_columns(
 
     sweep.calibrate(list(encoded.values()))
     for variable in sorted(effects, key=lambda variable: -len(variable.forced)):
-        worth = len(batch.positions) * len(effects[variable].invalid)
+        worth = len(batch.positions) * effects[variable].runs
         workers.start(partial(sweep_column, variable), worth)
