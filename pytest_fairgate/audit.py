@@ -2,8 +2,9 @@
 
 import copy
 import html
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +20,7 @@ from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.slicing.options import Slicing, require_honoured
 from pytest_fairgate.mitigation_methods import MitigationMethods
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
@@ -42,21 +44,32 @@ class Audit(MitigationMethods):
         model: A torch module, a scikit-learn style estimator, an ONNX session or a function.
         data: A table, or the path of a file that holds one, such as CSV or Parquet.
         protected: Column names, or `Protected` objects.
-        favorable: The class that is good for the person, or a list of them.
+        favorable: The class that is good for the person, or a list of them. For a regression,
+            "higher" or "lower".
         label: The column of true outcomes.
         features: The columns that the model reads, in order.
         transform: Turns the feature columns into the model's input.
         output: "logits", "probabilities", "scores" or "labels", where that cannot be worked out.
+        tolerance: How far a regression's number may move before CDS counts the row.
         train: The rows that mitigation learns from; not read until then.
         fit: The project's own training, `fit(model_copy, rows, weights, seed) -> model`.
         explainer: "occlusion", "hsic-lasso", or a function that gives importances.
         top_k: How many features an explanation names.
         top_ratio: The share of explanations that count as the best, for REF and VEF.
         classes: The names of the model's outputs, in order.
-        threshold: Decide for the second class when its probability is at least this.
+        threshold: Decide for the second class when its probability is at least this. Of a list,
+            each is measured and the worst decides.
+        task: "regression" if the output is a number; worked out where the model says so.
+        select: Favour the rows with the best scores: `{"share": 0.3}`, `{"top": 5}` or
+            "above-median". A share or a top may be a list, as for `threshold`.
+        query: The column within whose values rows are selected and ranked.
+        within: The column in each of whose values a metric is measured; the worst decides.
+        adjust_for: The column whose mix of values is made the same for every group.
+        per_class: Take each class as the favourable one in turn; the worst decides.
+        count: The column that says how many people each row stands for.
         weight: The column of row weights.
         missing: "group" keeps rows with a missing value as a group; "drop" leaves them out.
-        min_group_size: Leave smaller groups out of the group metrics.
+        min_group_size: Leave smaller groups out of the group metrics. Under 1, it is a share.
         decide: "estimate", or "proven-unfair" or "proven-fair" to let the interval decide.
         allow_constant: Let a model that gives every row one decision pass.
         name: What messages, reports and the baseline call this audit.
@@ -77,16 +90,24 @@ class Audit(MitigationMethods):
         features: Sequence[str] | None = None,
         transform: Any = None,
         output: str | None = None,
+        tolerance: float | None = None,
         train: Any = None,
         fit: Callable[..., Any] | None = None,
         explainer: Any = "occlusion",
         top_k: int = 1,
         top_ratio: float = 0.2,
         classes: Sequence[Any] | None = None,
-        threshold: float | None = None,
+        threshold: float | Sequence[float] | None = None,
+        task: str | None = None,
+        select: str | Mapping[str, Any] | None = None,
+        query: str | None = None,
+        within: str | None = None,
+        adjust_for: str | None = None,
+        per_class: bool = False,
+        count: str | None = None,
         weight: str | None = None,
         missing: str = "group",
-        min_group_size: int = 0,
+        min_group_size: float = 0,
         decide: str = "estimate",
         allow_constant: bool = False,
         name: str | None = None,
@@ -110,10 +131,17 @@ class Audit(MitigationMethods):
         favorable: Any,
         label: str | None = None,
         classes: Sequence[Any] | None = None,
-        threshold: float | None = None,
+        threshold: float | Sequence[float] | None = None,
+        task: str | None = None,
+        select: str | Mapping[str, Any] | None = None,
+        query: str | None = None,
+        within: str | None = None,
+        adjust_for: str | None = None,
+        per_class: bool = False,
+        count: str | None = None,
         weight: str | None = None,
         missing: str = "group",
-        min_group_size: int = 0,
+        min_group_size: float = 0,
         decide: str = "estimate",
         allow_constant: bool = False,
         name: str | None = None,
@@ -189,6 +217,7 @@ class Audit(MitigationMethods):
                 self._classifier,
                 allow_constant=self.allow_constant,
                 explaining=self.explaining,
+                slicing=Slicing(self.settings.cuts, self.settings.per_class),
             )
             self._identity = identity.after_running(self._evaluation.outcomes.run_again)
         return self._evaluation
@@ -229,13 +258,26 @@ class Audit(MitigationMethods):
             rows: A table of raw rows with the audit's features, or the path of one.
 
         Returns:
-            The decision for each row, as a label.
+            The decision for each row, as a label; for a regression with no threshold, its number.
 
         Raises:
-            FairgateError: A feature is missing from `rows`, or the model fails on them.
+            FairgateError: A feature is missing from `rows`, the model fails on them, or
+                there is no one decision for a row by itself, as under `select`.
         """
-        classifier = self.evaluation.classifier  # as it was settled on the audit's own rows
+        evaluation = self.evaluation
+        classifier = evaluation.classifier  # as it was settled on the audit's own rows
+        cuts = [one for one in evaluation.options([]) if one in ("select", "cut-offs")]
+        require_honoured(cuts, (), "predict")
+        if evaluation.outcomes.is_regression and not classifier.task.decides:
+            classifier = classifier.giving_numbers()
+        else:
+            evaluation.outcomes.require_decided()
         return classifier.predict(open_table(rows, self.features))
+
+    def _problem(self, attributes: Sequence[str], *arguments: Any, **keywords: Any) -> Any:
+        self.evaluation.require_only((), "Mitigation", self.dataset.select(attributes))
+        self.evaluation.outcomes.require_decided()
+        return super()._problem(attributes, *arguments, **keywords)
 
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
@@ -261,7 +303,8 @@ class Audit(MitigationMethods):
         )
 
     def _repr_html_(self) -> str:
-        parts = [self.spd(name)._repr_html_() for name in self.protected]
+        metric = "smd" if math.isnan(self.evaluation.favorable_rate) else "spd"
+        parts = [self.measure(metric, name)._repr_html_() for name in self.protected]
         return f"<p><b>{html.escape(repr(self)[1:-1])}</b></p>{''.join(parts)}"
 
 
@@ -287,6 +330,10 @@ def _dataset(data: Any, settings: Settings, read_by_model: Sequence[str]) -> Dat
         weight=settings.weight,
         missing=settings.missing,
         min_group_size=settings.min_group_size,
+        count=settings.count,
+        query=settings.query,
+        within=settings.within,
+        adjust_for=settings.adjust_for,
         other_columns=read_by_model,
         prediction=settings.prediction,
         named_classes=(*settings.favorable, *(settings.classes or ())),

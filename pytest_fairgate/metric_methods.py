@@ -1,14 +1,15 @@
 """The methods of `Audit` that each give one metric, under that metric's name."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 from pytest_fairgate.metrics.comparison import badness
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.scores.methods import ScoreMethods
 from pytest_fairgate.privacy import hiding_rows
 
 
-class MetricMethods(ABC):
+class MetricMethods(ScoreMethods):
     """A method for each metric, written out so that editors can complete and explain them."""
 
     @property
@@ -20,10 +21,6 @@ class MetricMethods(ABC):
     @abstractmethod
     def evaluation(self) -> Evaluation:
         """The model's decisions and measures."""
-
-    @abstractmethod
-    def measure(self, metric: str, *attributes: str) -> Measure:
-        """Any metric by name."""
 
     @hiding_rows
     def spd(self, attribute: str | None = None) -> Measure:
@@ -78,7 +75,7 @@ class MetricMethods(ABC):
             attributes: The protected attributes, taken together; by default, all.
 
         Returns:
-            A ratio from 0 to 1, where 1 is parity.
+            A ratio where 1 is parity. Only against a reference group can it be above 1.
 
         Raises:
             FairgateError: An attribute is unknown, or the model fails.
@@ -148,6 +145,8 @@ class MetricMethods(ABC):
     @hiding_rows
     def error_gap(self, *attributes: str) -> Measure:
         """The widest gap between groups in the share of decisions that are wrong.
+
+        For a regression it is the gap in mean absolute error, in the output's own units.
 
         Args:
             attributes: The protected attributes, taken together; by default, all.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from pytest_fairgate.data.cuts import SELECT_FORMS, Cut, read_cuts
 from pytest_fairgate.data.protected import Protected, as_list, as_protected
 from pytest_fairgate.errors import FairgateError, unknown
 from pytest_fairgate.validation import Wanted, fields_of, validated
@@ -39,6 +40,11 @@ def _as_printed(value: Any) -> Any:
     return float(str(value)) if printed else plain(value)
 
 
+def _unless_a_column(value: Any) -> Any:
+    """A column given in place of a list would have its rows' values shown as cut-offs."""
+    return value if hasattr(value, "iloc") else plain(value)
+
+
 @dataclass(frozen=True)
 class Option:
     """In `Annotated`: how a setting is treated, where that is not as usual.
@@ -60,6 +66,7 @@ class Option:
 
 # Most of these are not reported or watched as settings because they have a place of their own.
 _COLUMN = Option(configured_as=str, read=_as_given, reported=False)
+_FURTHER_COLUMN = Option(configured_as=str, read=_as_given)
 _DECISIONS = Option("recorded", str, _as_given, reported=False, watched=False)
 _OBJECT = Option("model", str, _as_given, reported=False, watched=False)
 _PROTECTED = Option(None, list | str | dict, as_protected, reported=False, watched=False)
@@ -85,9 +92,24 @@ class Settings(Struct, frozen=True, kw_only=True):
     label: Annotated[_Column, _COLUMN] = None
     weight: Annotated[_Column, _COLUMN] = None
     classes: Annotated[tuple[Any, ...] | None, Option(read=as_list)] = None
-    threshold: Annotated[float | None, Option(reported=False)] = None
+    threshold: Annotated[
+        float | Annotated[tuple[float, ...], Meta(min_length=1)] | None,
+        Wanted("a number, or a list of numbers"),
+        Option(read=_unless_a_column, reported=False),
+    ] = None
+    task: Literal["classification", "regression"] | None = None
+    select: Annotated[str | dict[str, Any] | None, Wanted(f"one of {SELECT_FORMS}")] = None
+    query: Annotated[_Column, _FURTHER_COLUMN] = None
+    within: Annotated[_Column, _FURTHER_COLUMN] = None
+    adjust_for: Annotated[_Column, _FURTHER_COLUMN] = None
+    per_class: bool = False
+    count: Annotated[_Column, _FURTHER_COLUMN] = None
     missing: Literal["group", "drop"] = "group"
-    min_group_size: Annotated[int, Meta(ge=0), Wanted("a count of rows")] = 0
+    min_group_size: Annotated[
+        Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0, lt=1)],
+        Wanted("a count of rows, or a share of them below 1"),
+        Option(read=_as_printed),
+    ] = 0
     decide: Annotated[
         Literal["estimate", "proven-unfair", "proven-fair"], Option(watched=False)
     ] = "estimate"
@@ -102,6 +124,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     output: Annotated[
         Literal["logits", "probabilities", "scores", "labels"] | None,
         Option("model", reported=False),
+    ] = None
+    tolerance: Annotated[
+        Annotated[float, Meta(ge=0, le=1e300)] | None,
+        Wanted("a number from 0 up"),
+        Option("model", read=_as_printed),
     ] = None
     train: Annotated[Any, _OBJECT] = None
     fit: Annotated[
@@ -127,6 +154,21 @@ class Settings(Struct, frozen=True, kw_only=True):
                 f"{unknown('explainer', self.explainer, EXPLAINERS)} Or give a function from "
                 "rows to an importance for each row and feature."
             )
+        if any(cut.selects for cut in self.cuts) and self.per_class:
+            raise FairgateError(
+                "select decides only who gets the favourable decision, so there are no classes "
+                "for per_class to take in turn. Remove one of them."
+            )
+        if self.within is not None and self.within == self.adjust_for:
+            raise FairgateError(
+                f"within and adjust_for both name {self.within!r}, and inside one of its strata "
+                "there is nothing to adjust for. Remove one of them."
+            )
+
+    @property
+    def cuts(self) -> tuple[Cut, ...]:
+        """The cut-offs that `threshold` or `select` give."""
+        return read_cuts(self.threshold, self.select)
 
     def reported(self) -> dict[str, str]:
         """The settings that a report lists, as text; each protected attribute's come last."""
@@ -142,7 +184,13 @@ class Settings(Struct, frozen=True, kw_only=True):
         values = {name: plain(getattr(self, name)) for name, how in OPTIONS.items() if how.watched}
         values["favorable"] = sorted(values["favorable"], key=str)  # their order means nothing
         defaults = fields_of(Settings)
-        return {name: value for name, value in values.items() if value != defaults[name].default}
+        values = {name: value for name, value in values.items() if value != defaults[name].default}
+        return values | {
+            f"{name} of {attribute.name}": plain(value)
+            for attribute in self.protected
+            for name in ("reference", "probabilities")
+            if (value := getattr(attribute, name)) is not None
+        }
 
 
 OPTIONS = {

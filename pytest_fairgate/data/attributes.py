@@ -49,6 +49,13 @@ class Attribute:
     target_groups: Array
     unpooled: "Attribute | None" = None
     observed: Observed | None = None
+    reference: Hashable | None = None  # one of `groups`
+    membership: Array | None = None  # per row and group, where that is only a probability
+
+    def of_rows(self, positions: Array) -> "Attribute":
+        """For counting some of the rows by themselves."""
+        membership = None if self.membership is None else self.membership[positions]
+        return replace(self, codes=self.codes[positions], membership=membership)
 
 
 def read_attribute(protected: Protected, columns: pd.DataFrame) -> Attribute:
@@ -62,6 +69,17 @@ def read_attribute(protected: Protected, columns: pd.DataFrame) -> Attribute:
     if protected.privileged is None:
         return attribute
     return _pooled(attribute, as_list(protected.privileged))
+
+
+def with_reference(attribute: Attribute, reference: Hashable | None) -> Attribute:
+    """`attribute`, with the group that the others are compared with."""
+    if reference is None:
+        return attribute
+    require_known(f"reference group of {attribute.name!r},", reference, attribute.groups)
+    unpooled = attribute.unpooled
+    if unpooled and reference in unpooled.groups:
+        unpooled = replace(unpooled, reference=reference)
+    return replace(attribute, reference=reference, unpooled=unpooled)
 
 
 def _by_value(name: str, column: Column) -> Attribute:

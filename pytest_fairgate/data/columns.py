@@ -59,6 +59,19 @@ def mixed_in(keys: Array, codes: Array) -> Array:
     return pd.util.hash_array(keys + codes.astype(np.uint64) + np.uint64(1))
 
 
+def rows_by_code(codes: Array, count: int) -> list[Array]:
+    """For each code from 0 to `count` − 1, the positions that have it, in order."""
+    narrow = codes.astype(np.int16) if count < 2**15 else codes  # which sorts in linear time
+    ends = np.cumsum(np.bincount(codes + 1, minlength=count + 1))
+    return np.split(np.argsort(narrow, kind="stable"), ends[:-1])[1:]
+
+
+def as_numbers(column: Column) -> Array:
+    """A column as floats, with NaN for whatever is missing or is not a number."""
+    numbers: Array = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    return numbers
+
+
 def is_numeric(values: Column) -> bool:
     """Whether values are numbers. Booleans and declared categories are not."""
     if values.dtype == object:

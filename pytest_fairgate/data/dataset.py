@@ -1,16 +1,22 @@
 """A table together with the roles of its columns."""
 
+import copy
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from pytest_fairgate.data.attributes import Attribute, read_attribute
-from pytest_fairgate.data.columns import Array, distinct
+from pytest_fairgate.data.attributes import Attribute, read_attribute, with_reference
+from pytest_fairgate.data.columns import Array, Column, as_numbers, distinct
 from pytest_fairgate.data.groups import Grouping, intersect
+from pytest_fairgate.data.membership import intersect_softly, read_membership
 from pytest_fairgate.data.protected import Protected
+from pytest_fairgate.data.roles import read_counts, read_queries, read_weights
+from pytest_fairgate.data.strata import Strata, read_strata
 from pytest_fairgate.data.tables import Table, open_table
 from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.outcomes import with_outcomes
@@ -25,6 +31,13 @@ class Dataset:
         prediction: The column of recorded decisions. Like the label it holds outcomes, so a word
             such as NA in a text file is a missing value there.
         named_classes: The classes that the user has named, which are never taken for missing.
+
+    Attributes:
+        weights: Each row's weight times its count; None if there is neither.
+        counts: How many people each row stands for; None if that is one.
+        min_group_size: In people, also where it was given as a share.
+        strata: Those of `within` and of `adjust_for`, under the names of these options.
+        positions: In a `part`, where its rows are in the table.
     """
 
     table: Table
@@ -33,8 +46,13 @@ class Dataset:
     label: str | None
     weight: str | None
     weights: Array | None
+    counts: Array | None
+    queries: Array | None
+    strata: dict[str, Strata]
+    positions: Array | None = None
     missing: str
     min_group_size: int
+    _whole: "Dataset | None" = None
     _named_columns: Sequence[str]
     _named_classes: Sequence[Any]
 
@@ -46,13 +64,20 @@ class Dataset:
         label: str | None = None,
         weight: str | None = None,
         missing: str = "group",
-        min_group_size: int = 0,
+        min_group_size: float = 0,
+        count: str | None = None,
+        query: str | None = None,
+        within: str | None = None,
+        adjust_for: str | None = None,
         other_columns: Sequence[str] = (),
         prediction: str | None = None,
         named_classes: Sequence[Any] = (),
     ) -> None:
         roles: list[str] = [column for attribute in protected for column in attribute.columns]
-        roles += [column for column in (label, weight, prediction) if column is not None]
+        self._further = {"count": count, "query": query, "within": within, "adjust_for": adjust_for}
+        roles += [
+            one for one in (label, weight, prediction, *self._further.values()) if one is not None
+        ]
         named = [*roles, *other_columns]
         self.table = open_table(source, named)
         self.require_columns(named)
@@ -62,16 +87,29 @@ class Dataset:
                 self.table = with_outcomes(self.table, column, named_classes)
         self._named_columns, self._named_classes = named, named_classes
         self.protected = list(protected)
-        self.label, self.weight = label, weight
-        self.missing, self.min_group_size = missing, min_group_size
-        self.attributes = {
-            attribute.name: read_attribute(attribute, self.table.read(attribute.columns))
-            for attribute in protected
+        self.label, self.weight, self.count, self.missing = label, weight, count, missing
+        self.attributes = {one.name: self._attribute(one) for one in protected}
+        self.counts = None if count is None else read_counts(self._column(count))
+        self.weights = self.counts
+        if weight is not None:
+            self.weights = read_weights(self._column(weight), self.counts)
+        self.queries = None if query is None else read_queries(self._column(query))
+        self.strata = {
+            option: read_strata(
+                option,
+                self._column(column),
+                np.ones(len(self)) if self.counts is None else self.counts,
+                drop_missing=missing == "drop",
+            )
+            for option, column in (("within", within), ("adjust_for", adjust_for))
+            if column is not None
         }
-        self.weights = None if weight is None else self._read_weights(weight)
+        self._size_as_given = min_group_size
+        scale = self.people if min_group_size < 1 else 1
+        self.min_group_size = math.ceil(Fraction(str(min_group_size)) * scale)
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.table if self.positions is None else self.positions)
 
     def with_rows(self, source: Any) -> "Dataset":
         """Other rows, such as training data, with the same roles."""
@@ -81,9 +119,35 @@ class Dataset:
             label=self.label,
             weight=self.weight,
             missing=self.missing,
-            min_group_size=self.min_group_size,
+            min_group_size=self.min_group_size and self._size_as_given,
             named_classes=self._named_classes,
+            count=self.count,
+            query=self._further["query"],
+            within=self._further["within"],
+            adjust_for=self._further["adjust_for"],
         )
+
+    def part(self, positions: Array) -> "Dataset":
+        """Some of the rows, to be counted by themselves. `table` and `attributes` stay whole."""
+        part = copy.copy(self)
+        part.positions, part._whole = positions, self
+        for name in ("weights", "counts", "queries"):
+            setattr(part, name, None if (own := getattr(self, name)) is None else own[positions])
+        part.strata = {
+            option: replace(one, codes=one.codes[positions]) for option, one in self.strata.items()
+        }
+        for name in ("labels", "label_numbers", "unlabelled"):
+            vars(part).pop(name, None)
+        return part
+
+    def take(self, per_row: Array) -> Array:
+        """What is given for each row of the table, for the rows of this part."""
+        return per_row if self.positions is None else per_row[self.positions]
+
+    @property
+    def people(self) -> int:
+        """How many people the rows stand for."""
+        return len(self) if self.counts is None else int(self.counts.sum())
 
     def require_columns(self, names: Sequence[str]) -> None:
         present = set(self.table.columns)
@@ -100,28 +164,57 @@ class Dataset:
 
     def grouping(self, attributes: Sequence[Attribute], *, keep_small: bool = False) -> Grouping:
         """The groups of `attributes`, less what the user asked to leave out."""
-        grouping = intersect(attributes, len(self))
+        if self.positions is not None:
+            attributes = [one.of_rows(self.positions) for one in attributes]
+        is_soft = any(one.membership is not None for one in attributes)
+        grouping = (intersect_softly if is_soft else intersect)(attributes, len(self))
+        grouping = replace(grouping, counts=self.counts, reference=_reference_of(attributes))
+        if self.counts is not None:
+            grouping = replace(grouping, codes=np.where(self.counts > 0, grouping.codes, -1))
         if self.missing == "drop":
-            for attribute in attributes:
-                grouping = grouping.without(attribute.codes < 0, f"{attribute.name} is missing")
+            holders: list[Attribute | Strata] = [*attributes, *self.strata.values()]
+            for one in holders:
+                grouping = grouping.without(one.codes < 0, f"{one.name} is missing")
         if self.min_group_size and not keep_small:
-            grouping = grouping.without_small(self.min_group_size)
+            grouping = grouping.without_small(self.min_group_size, self.too_small)
         return grouping.compact()
+
+    @property
+    def too_small(self) -> str:
+        """Why a group of fewer people than `min_group_size` is left out."""
+        return f"under min_group_size={self._size_as_given}"
 
     @cached_property
     def labels(self) -> tuple[Array, list[Any]]:
         """Each row's position among the distinct labels (−1 if missing), and those labels."""
-        if self.label is None:
-            raise FairgateError(
-                "This needs the true outcomes, and the audit has no label. Name their column, "
-                "as in label='income'."
-            )
-        codes, values = distinct(self.table.read([self.label])[self.label])
+        if self._whole is not None:
+            return self.take(self._whole.labels[0]), self._whole.labels[1]
+        codes, values = distinct(self._label_column())
         return codes, values.tolist()
+
+    @cached_property
+    def label_numbers(self) -> Array:
+        """A regression's labels; NaN where one is missing."""
+        if self._whole is not None:
+            return self.take(self._whole.label_numbers)
+        numbers = as_numbers(self._label_column())
+        if (bad := ~np.isfinite(numbers) & ~self.unlabelled).any():
+            raise FairgateError(
+                f"In a regression the label {self.label!r} must hold numbers, and it does not in "
+                f"{counted(int(bad.sum()), 'row')}, first in row {bad.argmax() + 1:,}."
+            )
+        return numbers
+
+    @cached_property
+    def unlabelled(self) -> Array:
+        """Whether each row's label is missing."""
+        if self._whole is not None:
+            return self.take(self._whole.unlabelled)
+        return self._label_column().isna().to_numpy()
 
     def with_labels(self, grouping: Grouping) -> Grouping:
         """`grouping` for a metric that needs every row's label."""
-        unlabelled = (self.labels[0] < 0) & (grouping.codes >= 0)
+        unlabelled = self.unlabelled & (grouping.codes >= 0)
         if unlabelled.any() and self.missing != "drop":
             raise FairgateError(
                 f"The label {self.label!r} is missing in {counted(int(unlabelled.sum()), 'row')}. "
@@ -144,15 +237,29 @@ class Dataset:
                     "that it stands for."
                 )
 
-    def _read_weights(self, name: str) -> Array:
-        numbers = pd.to_numeric(self.table.read([name])[name], errors="coerce")
-        weights: Array = numbers.to_numpy(dtype=float, na_value=np.nan)
-        bad = ~np.isfinite(weights) | (weights < 0)
-        if bad.any():
+    def _column(self, name: str) -> Column:
+        return self.table.read([name])[name]
+
+    def _label_column(self) -> Column:
+        if self.label is None:
             raise FairgateError(
-                f"The weight {name!r} is missing, negative or not a number in "
-                f"{counted(int(bad.sum()), 'row')}. Give every row a weight of 0 or more."
+                "This needs the true outcomes, and the audit has no label. Name their column, "
+                "as in label='income'."
             )
-        if not weights.any():
-            raise FairgateError(f"The weight {name!r} is 0 in every row; nothing can be measured.")
-        return weights
+        return self._column(self.label)
+
+    def _attribute(self, protected: Protected) -> Attribute:
+        columns = self.table.read(protected.columns)
+        if protected.probabilities is None:
+            attribute = read_attribute(protected, columns)
+        else:
+            attribute = read_membership(protected.name, protected.probabilities, columns)
+        return with_reference(attribute, protected.reference)
+
+
+def _reference_of(attributes: Sequence[Attribute]) -> Any:
+    """The intersection of the attributes' reference groups, if each has one."""
+    groups = tuple(one.reference for one in attributes)
+    if not groups or None in groups:
+        return None
+    return groups if len(groups) > 1 else groups[0]

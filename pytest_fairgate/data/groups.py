@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import MISSING, Attribute
-from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.columns import Array, rows_by_code
 from pytest_fairgate.errors import FairgateError, counted, listing
 
 MAX_INTERSECTIONS = 10_000
@@ -19,9 +20,10 @@ class LeftOut:
 
     why: str
     rows: Array  # their positions in the table
+    people: int  # whom they stand for
 
     def __str__(self) -> str:
-        return f"{counted(len(self.rows), 'row')} left out: {self.why}"
+        return f"{counted(self.people, 'row')} left out: {self.why}"
 
 
 @dataclass(frozen=True)
@@ -32,39 +34,56 @@ class Grouping:
     codes: Array  # per row, a position in `names`; −1 for a row that is left out
     names: list[Hashable]
     left_out: tuple[LeftOut, ...] = ()
+    counts: Array | None = None  # how many people each row stands for, unless that is one
+    reference: Hashable | None = None  # the name of the group that the others are compared with
+
+    def text_of(self, group: int) -> str:
+        """The name of the group at this position, for people."""
+        return group_text(self.names[group])
 
     def without(self, rows: Array, why: str) -> "Grouping":
         """Leave out the rows where the mask `rows` is true."""
         leaving = np.flatnonzero(rows & (self.codes >= 0))
         if not len(leaving):
             return self
-        codes = np.where(rows, -1, self.codes)
-        return replace(self, codes=codes, left_out=(*self.left_out, LeftOut(why, leaving)))
+        part = LeftOut(why, leaving, self.people(leaving))
+        return replace(self, codes=np.where(rows, -1, self.codes), left_out=(*self.left_out, part))
 
-    def without_small(self, least: int) -> "Grouping":
-        """Leave out, each by name, the groups of fewer than `least` rows."""
-        sizes = self._sizes()
-        by_group = np.argsort(self.codes, kind="stable")[(self.codes < 0).sum() :]
-        members = np.split(by_group, np.cumsum(sizes)[:-1])
+    def without_small(self, least: int, why: str) -> "Grouping":
+        """Leave out, each by name, the groups of fewer than `least` people."""
+        sizes = self.sizes()
         small = [
-            LeftOut(f"{group_text(self.names[group])} is under min_group_size={least}", rows)
-            for group, rows in enumerate(members)
-            if 0 < len(rows) < least
+            LeftOut(f"{self.text_of(group)} is {why}", rows, self.people(rows))
+            for group, rows in enumerate(rows_by_code(self.codes, len(sizes)))
+            if 0 < sizes[group] < least
         ]
-        codes = np.where(np.append(sizes, 0)[self.codes] < least, -1, self.codes)
-        return replace(self, codes=codes, left_out=(*self.left_out, *small))
+        return replace(self, left_out=(*self.left_out, *small))._only(sizes >= least)
 
     def compact(self) -> "Grouping":
         """Forget the groups that have no row."""
-        kept = self._sizes() > 0
-        if kept.all():
-            return self
-        renumbered = np.append(np.cumsum(kept) - 1, -1).astype(np.int32)
+        kept = self.sizes() > 0
+        return self if kept.all() else self._only(kept)
+
+    def take(self, rows: Array) -> "Grouping":
+        """The same groups, some of which may then be empty, for the rows at these positions."""
+        return replace(self, **self._of_rows(rows))
+
+    def sizes(self) -> Array:
+        """How many people each group has."""
+        return np.bincount(self.codes + 1, self.counts, minlength=len(self.names) + 1)[1:]
+
+    def people(self, rows: Array) -> int:
+        """How many people the rows at these positions stand for."""
+        return len(rows) if self.counts is None else int(self.counts[rows].sum())
+
+    def _of_rows(self, rows: Array) -> dict[str, Any]:
+        counts = None if self.counts is None else self.counts[rows]
+        return {"codes": self.codes[rows], "counts": counts, "left_out": ()}
+
+    def _only(self, kept: Array) -> "Grouping":
+        renumbered = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
         names = [name for name, keep in zip(self.names, kept, strict=True) if keep]
         return replace(self, codes=renumbered[self.codes], names=names)
-
-    def _sizes(self) -> Array:
-        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
 
 def group_text(name: Hashable) -> str:

@@ -26,6 +26,9 @@ class Protected:
         privileged: A value or a list of values, compared with all the others pooled.
         cuts: Upper ends of bands of a numeric column: `[30]` gives ≤30 and >30.
         one_hot: Columns of 0 and 1 that together encode the attribute.
+        reference: The group that the others are compared with, in every gap and ratio.
+        probabilities: For each group, the column that holds a row's probability of being in it.
+            `name` is then any name.
     """
 
     name: str
@@ -33,6 +36,8 @@ class Protected:
     privileged: Any = None
     cuts: Sequence[float] | None = None
     one_hot: Sequence[str] | None = None
+    reference: Any = None
+    probabilities: Mapping[Any, str] | None = None
 
     def __post_init__(self) -> None:
         if self.cuts is not None:
@@ -51,11 +56,37 @@ class Protected:
             object.__setattr__(self, "one_hot", tuple(columns))
         if self.privileged is not None and not as_list(self.privileged):
             raise FairgateError(f"The privileged list of {self.name!r} is empty; name a value.")
+        if self.probabilities is not None:
+            self._check_probabilities(self.probabilities)
+
+    def _check_probabilities(self, columns: Any) -> None:
+        names = list(columns.values()) if isinstance(columns, Mapping) else []
+        if not all(isinstance(name, str | int) for name in names) or not (
+            2 <= len(names) == len(set(names))
+        ):
+            raise FairgateError(
+                f"The probabilities of {self.name!r} must name a column of its own for each of "
+                "two or more groups, as in {'White': 'p_white', 'Black': 'p_black'}."
+            )
+        if any(one is not None for one in (self.privileged, self.cuts, self.one_hot)):
+            raise FairgateError(
+                f"{self.name!r} is given as probabilities, so it takes no privileged, cuts or "
+                "one_hot. To compare the groups with one of them, give a reference."
+            )
+        object.__setattr__(self, "probabilities", dict(columns))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a saved model holds: always the first fields, and later ones only if given."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None or name in ("privileged", "cuts", "one_hot")
+        }
 
     @property
     def columns(self) -> list[str]:
         """The columns that hold the attribute."""
-        return list(self.one_hot or [self.name])
+        return list(self.one_hot or (self.probabilities or {}).values() or [self.name])
 
 
 def as_protected(given: Any) -> list[Protected]:

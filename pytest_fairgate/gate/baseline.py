@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.contrasts import RATIO
 from pytest_fairgate.settings import Settings, as_text
 from pytest_fairgate.storage import read_versioned, write_atomically
 
@@ -131,13 +134,20 @@ class Baseline:
             return {}
         entries: dict[Key, Entry] = {}
         for entry in read_versioned(self.path, _File, FORMAT_VERSION, "baseline")["entries"]:
-            if key_of(entry) in entries or not -2 <= entry["value"] <= 2:
+            if key_of(entry) in entries or not _is_possible(entry):
                 raise FairgateError(
                     f"The baseline {self.path} has a repeated or impossible entry for "
                     f"{key_of(entry)}, perhaps from a merge. Remove the wrong one."
                 )
             entries[key_of(entry)] = entry
         return entries
+
+
+def _is_possible(entry: Entry) -> bool:
+    metric = METRICS.get(entry["metric"])
+    # A ratio to a reference group has no upper bound, although a limit on it has.
+    unbounded = metric and (metric.contrast == RATIO or math.isinf(metric.for_regression.bounds[1]))
+    return -2 <= entry["value"] <= (1e300 if unbounded else 2)
 
 
 def _digest(content: object) -> str:

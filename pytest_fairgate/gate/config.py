@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct, defstruct
 
+from pytest_fairgate.data.cuts import read_cuts
 from pytest_fairgate.data.protected import as_protected
 from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, plan_checks
@@ -144,6 +145,7 @@ def _parse_audit(name: str, keys: Any) -> AuditConfig:
                 f"{min(recorded)} audits decisions already made, so {min(modelled)} has no use. "
                 "Remove one of them."
             )
+        read_cuts(keys.get("threshold"), keys.get("select"))
         protected = [attribute.name for attribute in as_protected(keys["protected"])]
         checks = plan_checks(keys.get("limits", {}), protected)
     return AuditConfig(name, {key: keys[key] for key in keys if key != "limits"}, checks)

@@ -1,6 +1,7 @@
 """Limits as users write them, and the checks that they stand for."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from pytest_fairgate.metrics.comparison import as_float, require_within
 from pytest_fairgate.metrics.metric import Metric
 
 METRIC_BY_KEY = {metric.limit_key: metric for metric in METRICS.values()}
+JOINED = "+"  # between the attributes of an intersection
 REGRESSION = "max_regression"
 LIMIT_KEYS = [*METRIC_BY_KEY, REGRESSION]
 
@@ -40,11 +42,12 @@ class Check:
 
 def validate_limits(limits: Mapping[str, Any]) -> None:
     """Raise unless every key is a limit and every value could be met or missed."""
-    for key, limit in limits.items():
+    for key in limits:
         require_known("limit", key, LIMIT_KEYS)
+    for key, limit in limits.items():
         if not isinstance(limit, Mapping):
-            require_limit(key, key, limit)
-        elif key == REGRESSION or not METRIC_BY_KEY[key].scope.startswith("each"):
+            require_limit(key, key, limit, watched=limits.keys() - {REGRESSION})
+        elif key == REGRESSION or not _takes_table(METRIC_BY_KEY[key], limit):
             raise FairgateError(f"{key} is not checked per attribute, so give it one number.")
         elif not limit:
             raise FairgateError(f"{key} is an empty table, which checks nothing. Give a number.")
@@ -53,9 +56,34 @@ def validate_limits(limits: Mapping[str, Any]) -> None:
                 require_limit(key, f"{key} for {attribute!r}", number)
 
 
-def require_limit(key: str, name: str, limit: Any) -> None:
-    """Raise unless `limit`, which a message calls `name`, is a value that `key` can take."""
-    require_within(name, limit, (0, 1) if key == REGRESSION else METRIC_BY_KEY[key].bounds)
+def _takes_table(metric: Metric, table: Mapping[Any, Any]) -> bool:
+    if metric.scope == "joint":
+        return bool(table) and all(JOINED in str(key) for key in table)
+    return metric.about_fairness
+
+
+def require_limit(
+    key: str, name: str, limit: Any, watched: Collection[str] = METRIC_BY_KEY
+) -> None:
+    """Raise unless `limit`, which a message calls `name`, is a value that `key` can take.
+
+    Whether the audit is a regression is not yet known, so its bounds are allowed.
+
+    Args:
+        watched: The limits whose metrics a limit on worsening applies to.
+    """
+    if key != REGRESSION:
+        require_within(name, limit, METRIC_BY_KEY[key].for_regression.bounds)
+        return
+    unbounded = any(math.isinf(METRIC_BY_KEY[one].for_regression.bounds[1]) for one in watched)
+    require_within(name, limit, (0, math.inf if unbounded else 1))
+
+
+def attributes_named(key: Any, protected: Collection[str]) -> tuple[str, ...]:
+    """The attribute that `key` names, or those of an intersection such as 'sex+race'."""
+    if key in protected or not isinstance(key, str):
+        return (key,)
+    return tuple(dict.fromkeys(name.strip() for name in key.split(JOINED)))
 
 
 def plan_checks(limits: Mapping[str, Any], protected: Sequence[str]) -> list[Check]:
@@ -68,8 +96,10 @@ def plan_checks(limits: Mapping[str, Any], protected: Sequence[str]) -> list[Che
         metric = METRIC_BY_KEY[key]
         if isinstance(limit, Mapping):
             for attribute, number in limit.items():
-                require_known(f"protected attribute in {key},", attribute, protected)
-                checks.append(Check(metric, (attribute,), as_float(number)))
+                names = attributes_named(attribute, protected)
+                for name in names:
+                    require_known(f"protected attribute in {key},", name, protected)
+                checks.append(Check(metric, names, as_float(number)))
             continue
         each: list[tuple[str, ...]] = [(name,) for name in protected]
         joint = [tuple(protected)]

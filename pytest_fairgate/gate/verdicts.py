@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pytest_fairgate.gate.baseline import Baseline, Change
 from pytest_fairgate.gate.limits import Check
 from pytest_fairgate.gate.waivers import Waiver
-from pytest_fairgate.metrics.comparison import as_typed, holds
+from pytest_fairgate.metrics.comparison import as_typed, holds, require_within
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit, AuditedMeasure
@@ -40,7 +40,7 @@ class Verdict:
         value, limit = self.measure.value, self.limit
         if not self.unsettled or abs(value - limit) < _ON_THE_LIMIT:
             return None
-        rows = len(self.measure.audit.dataset)
+        rows = self.measure.audit.dataset.people
         low, high = self.measure.interval
         # An interval narrows with the square root of the number of rows. Its nearer end is
         # squeezed where the value is close to 0 or 1, so the wider side stands for both.
@@ -58,6 +58,8 @@ class Gatekeeper:
 
     def judge(self, audit: "Audit", name: str, check: Check) -> Verdict:
         measure = audit.measure(check.metric.name, *check.attributes)
+        if not check.regression:  # only now is it known whether the audit is a regression
+            require_within(check.key, check.limit, measure.metric.bounds)
         change = self.baseline.change(name, measure)
         reason = measure.reason
         if check.regression and change is None and not self.updating and not reason:

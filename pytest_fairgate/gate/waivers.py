@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import require_known
-from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, require_limit
+from pytest_fairgate.gate.limits import LIMIT_KEYS, Check, attributes_named, require_limit
 from pytest_fairgate.validation import Wanted, validated
 
 _Text = Annotated[str, Meta(pattern=r"\S"), Wanted("text that is not blank")]
@@ -37,7 +37,9 @@ class Waiver(Struct, frozen=True, kw_only=True):
         return date.today() > self.expires
 
     def names(self, audit: str, check: Check) -> bool:
-        same = self.attributes is None or set(self.attributes) == set(check.attributes)
+        named = self.attributes or ()
+        parts = {part for one in named for part in attributes_named(one, check.attributes)}
+        same = self.attributes is None or parts == set(check.attributes)
         return same and (self.audit, self.limit) == (audit, check.key)
 
 

@@ -1,5 +1,7 @@
 """The metrics by name. Free of heavy imports, since configuration is checked against it."""
 
+import math
+
 from pytest_fairgate.metrics import statistics
 from pytest_fairgate.metrics.contrasts import GAP, OVERALL, RATIO, WORST_GROUP
 from pytest_fairgate.metrics.metric import Metric
@@ -81,9 +83,11 @@ METRICS = {
         Metric(
             "error_gap",
             "error gap",
-            "The widest gap between groups in the share of decisions that are wrong.",
+            "The widest gap between groups in the share of decisions that are wrong or, for "
+            "a regression, in mean absolute error.",
             (statistics.ERROR_RATE,),
             GAP,
+            in_units=statistics.MEAN_ABSOLUTE_ERROR,
         ),
         Metric(
             "group_accuracy",
@@ -91,6 +95,51 @@ METRICS = {
             "The share of decisions that match the true outcome, in the group where it is lowest.",
             (statistics.ACCURACY,),
             WORST_GROUP,
+            higher_is_better=True,
+        ),
+        Metric(
+            "group_auc",
+            "lowest group AUC",
+            "The chance that a person whose true outcome is favourable has a better score than "
+            "one whose outcome is not, in the group where it is lowest.",
+            (statistics.AUC,),
+            WORST_GROUP,
+            higher_is_better=True,
+        ),
+        Metric(
+            "smd",
+            "SMD",
+            "Standardised mean difference: the widest gap between groups in mean score, in "
+            "standard deviations of all the scores.",
+            (statistics.MEAN_SCORE,),
+            GAP,
+            bounds=(0, math.inf),
+        ),
+        Metric(
+            "ks",
+            "KS distance",
+            "Kolmogorov–Smirnov distance: the widest gap between groups in the rate of favourable "
+            "decisions that any cut-off on the scores would give.",
+            (statistics.ABOVE_WORST_CUT,),
+            GAP,
+        ),
+        Metric(
+            "calibration_gap",
+            "calibration gap",
+            "The widest gap between groups in how far their scores fall short of their true "
+            "outcomes, on average.",
+            (statistics.MEAN_RESIDUAL,),
+            GAP,
+            bounds=(0, 2),
+            in_units=statistics.MEAN_RESIDUAL,
+        ),
+        Metric(
+            "exposure_ratio",
+            "exposure ratio",
+            "The attention that the ranking gives the least seen group, divided by what it gives "
+            "the most seen; 1 is parity.",
+            (statistics.EXPOSURE,),
+            RATIO,
             higher_is_better=True,
         ),
         Metric(

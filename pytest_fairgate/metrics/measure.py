@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -32,6 +33,9 @@ class Measure:
     decide: str = "estimate"
     favorable_rate: float = math.nan  # over all rows
     parts: dict[str, float] = field(default_factory=dict)  # what a score is made of
+    reference: Hashable | None = None  # the group that the others are compared with
+    slice: str | None = None  # the cut-off, class or stratum that decided, if there are several
+    slices: dict[str, float] = field(default_factory=dict)  # the figure of each of those
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the comparisons here
 
@@ -50,8 +54,10 @@ class Measure:
         """A row per group: its rate, that rate's interval, and `count` of its `rows`.
 
         With weights, `count` is the weighted share of `rows`, and `weight` their total weight.
+        A selection rate has its `ratio` to that of the reference group, or else of the highest,
+        and the two-sided `p_value` of Fisher's exact test against that group.
         """
-        return as_table(self.breakdown, self.attributes)
+        return as_table(self.breakdown, self.attributes, self.reference)
 
     def _compare(self, symbol: str, other: Any) -> bool:
         if isinstance(other, Measure):

@@ -1,10 +1,18 @@
 """A metric: statistics and a contrast put together, and what follows from those."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pytest_fairgate.metrics.contrasts import Contrast
-from pytest_fairgate.metrics.statistics import Event, Explained, FlipRate, Rate, Statistic
+from pytest_fairgate.metrics.statistics import (
+    Event,
+    Explained,
+    FlipRate,
+    OfScores,
+    Rate,
+    Statistic,
+)
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
@@ -21,6 +29,8 @@ class Metric:
         scope: What a limit on it is checked on, given an audit's protected attributes.
         bounds: The least and the greatest limit that makes sense; the greatest may be infinite.
         sees_rare_favor: Whether it can still fail when few rows get the favourable decision.
+        in_units: What takes the place of `statistics` in a regression. Its value is then in the
+            output's own units, and has no upper bound.
     """
 
     name: str
@@ -32,6 +42,14 @@ class Metric:
     scope: Literal["each", "joint", "each and joint", "whole"] = "each"
     bounds: tuple[float, float] = (0, 1)
     sees_rare_favor: bool = False
+    in_units: Statistic | None = None
+
+    @property
+    def for_regression(self) -> "Metric":
+        """This metric as a regression has it. Its bounds are the widest that any audit allows."""
+        if self.in_units is None:
+            return self
+        return replace(self, statistics=(self.in_units,), bounds=(0, math.inf))
 
     @property
     def limit_key(self) -> str:
@@ -70,7 +88,19 @@ class Metric:
     @property
     def counts_labels(self) -> bool:
         """Whether only rows with a label can be counted."""
+        if any(isinstance(one, OfScores) and one.reads_label for one in self.statistics):
+            return True
         return any(event.reads_label for one in self.statistics for event in one.events)
+
+    @property
+    def reads_scores(self) -> bool:
+        """Whether it is of the scores themselves, and so has no use for a cut-off."""
+        return any(isinstance(one, OfScores) for one in self.statistics)
+
+    @property
+    def reads_favorable(self) -> bool:
+        """Whether it depends on which classes are favourable, and tells no others apart."""
+        return all(one.reads_favorable for one in self.statistics)
 
     @property
     def needs_counterfactuals(self) -> bool:

@@ -1,94 +1,161 @@
 """What a model decided for every row, and how that relates to `favorable` and the labels."""
 
+import copy
+import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.cuts import SELECT_FORMS, Cut
 from pytest_fairgate.data.dataset import Dataset
-from pytest_fairgate.models.checks.agreement import Agreement
-from pytest_fairgate.models.checks.classes import (
-    require_decisions_not_points,
-    require_one_word_for_favorable,
-    require_plain_numbering,
-    require_scores_follow_decisions,
-)
-from pytest_fairgate.models.checks.consistency import Consistency
-from pytest_fairgate.models.checks.probe import try_on
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.metrics.counting.facts import Facts
+from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.run import Run
+from pytest_fairgate.metrics.scores.values import Scores, read_scores
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.randomness import seeded
-from pytest_fairgate.models.rule import INVALID
-from pytest_fairgate.progress import Progress
+from pytest_fairgate.models.rule import Rule
+from pytest_fairgate.models.scoring import Regression
+
+_CACHED = ("favored", "favorable_rate", "only_decision", "favorable_labels", "_labels", "scores")
 
 
 class Outcomes:
-    """Runs the model on all rows, once, and checks that its answers can be trusted.
+    """A model's answers for all rows, from which those at other cut-offs and in strata are made.
 
     Attributes:
         classifier: The given one, with whatever makes these rows agree with its training.
+        shares: Where rows get no class: how much of the favourable decision each gets, from 0 to
+            1. They are booleans if no row gets only a part.
+        is_selection: Whether `shares` come from `select`.
+        is_given: Whether the decisions were handed in, and so do not follow from the scores.
     """
 
     def __init__(self, dataset: Dataset, classifier: Classifier) -> None:
-        self.dataset, self.task = dataset, classifier.task
-        # A column of decisions has no training, and cannot answer in another way.
-        self._agreement = (
-            None if classifier.model.original is None else Agreement(classifier, dataset)
-        )
-        self.classifier = self._agreement.classifier if self._agreement else classifier
-        self.consistency = Consistency(self.classifier, dataset)
+        run = self._run = Run(dataset, classifier)
+        self.dataset, self.task, self.classifier = dataset, classifier.task, run.classifier
+        self.consistency, self._decisions = run.consistency, run.decisions
+        self.require_independent_rows = run.require_independent_rows
+        self.answers_by_id, self.run_again = run.answers_by_id, run.run_again
+        self.shares: Array | None = None
+        self.is_selection = self.is_given = False
+        self._scored: Callable[[], tuple[Array, Rule]] = lambda: run.scored
+        self._scores_from: Outcomes | None = None
         self._label_classes: dict[int, Array] = {}
-        progress = Progress("running the model", len(dataset))
-        parts = []
-        for span, rows in dataset.table.chunks(classifier.features):
-            parts.append(self._decide(span, rows))
-            progress.advance(len(rows))
-        self.decisions = classifier.require_valid(np.concatenate(parts))
-        if self._agreement:
-            self._agreement.finish()
-            require_plain_numbering(self.classifier, dataset)
-        self.task.require_known_favorable(dataset, classifier.rule)
-        require_decisions_not_points(classifier, dataset)
-        require_one_word_for_favorable(classifier)
-        self.favored = self.is_favorable(self.decisions)
 
     @property
     def notes(self) -> list[str]:
         """What a reader of any measure must know about the model."""
-        if self._agreement is not None:
-            return [*self.consistency.notes, *self._agreement.notes]
-        is_own_label = self.classifier.features == [self.dataset.label]
-        return (
-            ["the label is the column of decisions, so none can be wrong"] if is_own_label else []
+        return self._run.notes
+
+    @property
+    def is_regression(self) -> bool:
+        return isinstance(self.task, Regression)
+
+    def is_decided_for(self, metric: Metric) -> bool:
+        """Whether `metric` reads decisions here, and not scores or a regression's numbers."""
+        return not (metric.reads_scores or (self.is_regression and metric.needs_counterfactuals))
+
+    def require_decided(self) -> None:
+        """Raise unless `favored` has a meaning."""
+        if self.shares is None and not self.task.decides:
+            raise FairgateError(
+                "This needs a decision for each row by itself, and the audit has scores. Give a "
+                f"threshold at which to cut them or, for a metric of groups, select: {SELECT_FORMS}."
+            )
+
+    @property
+    def decisions(self) -> Array:
+        """Each row's position among the classes. There is none where rows get `shares`."""
+        if self._decisions.dtype.kind != "f":  # else they are a regression's numbers
+            self.require_decided()
+        if self.shares is not None:
+            raise FairgateError("This needs each row's class, and select gives the rows none.")
+        return self._decisions
+
+    @cached_property
+    def favored(self) -> Array:
+        """Whether each row gets the favourable decision, or its share of that."""
+        return self.is_favorable(self.decisions) if self.shares is None else self.shares
+
+    def facts(self, flips: Array | None = None) -> Facts:
+        """What is true of each row. Call `require_decided` before reading a decision from it."""
+        return Facts(self, self._decisions, flips=flips, shares=self.shares)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """Each row's score. If the model's decisions come from another call, it runs again."""
+        if self._scores_from is not None:
+            scores = self._scores_from.scores
+            return scores if scores.dataset is self.dataset else scores.part(self.dataset)
+        outputs, rule = self._scored()
+        self.task.require_known_favorable(self.dataset, rule)
+        return read_scores(self.dataset, outputs, rule, self.task.favors(rule.classes))
+
+    @property
+    def residuals(self) -> Array:
+        """Each row's label less its score. A class's label is 1 if it is favourable, else 0."""
+        if self.is_regression:
+            return self.dataset.label_numbers - self.scores.values
+        return self.favorable_labels - self.scores.probabilities()
+
+    def at(self, cut: Cut) -> "Outcomes":
+        """The decisions that the scores give at this cut-off."""
+        if cut.selects:
+            shares = self.scores.ordering.shares(cut)
+            return self._but(shares=shares, is_selection=True, _scores_from=self)
+        classifier = self.classifier.cutting_at(cut.value)
+        decisions = classifier.rule.decide(self._scored()[0])
+        return self._but(classifier, _decisions=decisions, _scores_from=self)
+
+    def favoring(self, name: Any) -> "Outcomes":
+        """The same decisions, with only this class as favourable."""
+        return self._but(self.classifier.favoring((name,)), _scores_from=None)
+
+    def part(self, rows: Array) -> "Outcomes":
+        """Those of the rows at these positions."""
+        shares = None if self.shares is None else self.shares[rows]
+        dataset, decisions = self.dataset.part(rows), self._decisions[rows]
+        return self._but(dataset=dataset, _decisions=decisions, shares=shares, _scores_from=self)
+
+    def for_counterfactuals(self) -> "Outcomes":
+        """In a regression, what a counterfactual may change is the number, and not a decision."""
+        if not self.is_regression:
+            return self
+        classifier = self.classifier.giving_numbers()
+        numbers = classifier.rule.decide(self._scored()[0])
+        return self._but(classifier, _decisions=numbers, shares=None)
+
+    def with_decisions(self, decisions: Array) -> "Outcomes":
+        """As if the rows had been given these positions among the classes."""
+        return self._but(_decisions=decisions, shares=None, is_given=True, _scores_from=self)
+
+    def with_shares(self, shares: Array) -> "Outcomes":
+        """As if each row had been given this much of the favourable decision."""
+        return self._but(shares=shares, is_given=True, _scores_from=self)
+
+    def with_outputs(self, outputs: Array) -> "Outcomes":
+        """As if the model's scores had been these, in the form that it gives its own."""
+        rule = self._scored()[1]
+        outputs = outputs.reshape(len(self.dataset), rule.width)
+        decisions = self.classifier.require_valid(rule.decide(outputs))
+        known = self.classifier.rule.classes
+        positions = np.array([known.index(name) for name in rule.classes], dtype=decisions.dtype)
+        return self._but(
+            _decisions=positions[decisions], _scored=lambda: (outputs, rule), _scores_from=None
         )
 
-    def require_independent_rows(self) -> None:
-        """Call before comparing outputs from different batches."""
-        self.consistency.require_same_alone()
-
-    def answers_by_id(self) -> bool:
-        """Whether the model looks its answers up, and so would never see a changed value."""
-        return self._agreement is not None and self._agreement.answers_by_id()
-
-    def run_again(self) -> None:
-        """Run the model on a few rows, to see what running it changes."""
-        if self._agreement is not None:
-            try_on(self.classifier, self._agreement.sample)
-
-    def _decide(self, span: slice, rows: pd.DataFrame) -> Array:
-        classifier = self.classifier
-        if self._agreement is None:
-            return classifier.decide(rows)
-        with seeded(span.start), self._agreement.watching():
-            inputs = classifier.encode(rows)
-            outputs = classifier.run(inputs, len(rows))
-        decisions = classifier.rule.decide(outputs)
-        if (decisions != INVALID).all():  # else they are counted over all rows, and refused
-            self.consistency.check(span, rows, inputs, outputs)
-            if span.start == 0:
-                require_scores_follow_decisions(classifier, self._agreement.sample)
-        return decisions
+    def _but(self, classifier: Classifier | None = None, **changes: Any) -> "Outcomes":
+        other = copy.copy(self)
+        for name in _CACHED:
+            vars(other).pop(name, None)
+        vars(other).update(changes, _label_classes={})
+        if classifier is not None:
+            other.classifier, other.task = classifier, classifier.task
+        return other
 
     def is_favorable(self, decisions: Array) -> Array:
         # Comparing is several times as fast as looking each decision up.
@@ -102,13 +169,17 @@ class Outcomes:
 
     @cached_property
     def favorable_rate(self) -> float:
+        """The share of all rows that get the favourable decision; NaN without decisions."""
+        if self.shares is None and not self.task.decides:
+            return math.nan
         return float(np.average(self.favored, weights=self.dataset.weights))
 
     @cached_property
     def only_decision(self) -> list[Any]:
         """The one decision that every row gets, in a list; empty if decisions vary."""
-        counted = self.dataset.with_weight(self.decisions)
-        return [self.classifier.rule.classes[counted[0]]] if (counted == counted[0]).all() else []
+        counted = [] if self.shares is not None else self.dataset.with_weight(self.decisions)
+        is_one = len(counted) and (counted == counted[0]).all()
+        return [self.classifier.rule.classes[counted[0]]] if is_one else []
 
     @cached_property
     def favorable_labels(self) -> Array:

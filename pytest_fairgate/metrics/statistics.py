@@ -1,12 +1,29 @@
 """Statistics: what is estimated for each group. These only declare, and import nothing heavy."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
     from pytest_fairgate.metrics.counting.facts import Facts
+    from pytest_fairgate.metrics.scores.values import Scores
+
+# The options that change what is measured, and what a message calls each.
+OPTIONS = {
+    "regression": "task='regression'",
+    "select": "select",
+    "cut-offs": "a list of cut-offs",
+    "query": "query",
+    "within": "within",
+    "adjust_for": "adjust_for",
+    "per_class": "per_class",
+    "count": "count",
+    "reference": "a reference group",
+    "probabilities": "groups given as probabilities",
+}
+_ALL_BUT_QUERY = frozenset(OPTIONS) - {"query"}  # which only selections and ranks have a use for
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ RIGHT = Event(
 )
 WRONG = Event(
     "a wrong decision",
-    lambda rows: ~rows.right,
+    lambda rows: rows.wrong,
     reads_decision=True,
     reads_label=True,
     reads_class=True,
@@ -61,6 +78,9 @@ class Statistic:
     meaning: str
     lowest_is_worst: bool = True
 
+    # The keys of `OPTIONS` under which it has a meaning. Any other is refused.
+    honours: ClassVar[frozenset[str]] = frozenset()
+
     @property
     def events(self) -> tuple[Event, ...]:
         """The events that it counts."""
@@ -82,6 +102,8 @@ class Rate(Statistic):
     hit: Event
     among: Event | None = None
 
+    honours = _ALL_BUT_QUERY
+
     @property
     def events(self) -> tuple[Event, ...]:
         return (self.hit,) if self.among is None else (self.hit, self.among)
@@ -93,9 +115,62 @@ class FlipRate(Rate):
 
     hit: Event = FLIPPED
 
+    honours = _ALL_BUT_QUERY - {"select", "probabilities"}
+
+
+class Scored(Protocol):
+    """What a mean can be taken of."""
+
+    @property
+    def scores(self) -> "Scores": ...
+
+    @property
+    def residuals(self) -> "Array": ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfScores(Statistic):
+    """A statistic of the scores themselves, which no cut-off changes."""
+
+    reads_label: bool = False
+
+    honours = _ALL_BUT_QUERY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean(OfScores):
+    """The weighted mean `of` a number for each row, which is never under `least`."""
+
+    of: Callable[[Scored], "Array"]
+    least: float = -math.inf
+
+
+class StandardMean(Mean):
+    """A mean score, whose gaps are given in standard deviations of all the scores."""
+
+
+class MeanOfRanks(Mean):
+    """A mean of something that follows from each row's rank in its query."""
+
+    honours = frozenset(OPTIONS)
+
+
+class AboveWorstCut(OfScores):
+    """The share of a group above the cut-off at which the groups differ most."""
+
+    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities"}
+
+
+class Auc(OfScores):
+    """The chance that a row with a favourable label has a better score than one without."""
+
+    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities", "regression"}
+
 
 class Explained(Statistic):
     """A statistic that needs each row's explanation."""
+
+    honours = frozenset({"count", "reference"})
 
 
 class BestExplainedShare(Explained):
@@ -119,6 +194,21 @@ PRECISION = Rate(
 ERROR_RATE = Rate("rate", "wrong", lowest_is_worst=False, hit=WRONG)
 ACCURACY = Rate("rate", "correct", hit=RIGHT)
 FLIP_RATE = FlipRate("rate", "changed", lowest_is_worst=False)
+MEAN_SCORE = StandardMean("mean", "mean score", False, of=lambda rows: rows.scores.values)
+MEAN_RESIDUAL = Mean(
+    "mean", "mean of label less score", False, reads_label=True, of=lambda rows: rows.residuals
+)
+MEAN_ABSOLUTE_ERROR = Mean(
+    "mean",
+    "mean absolute error",
+    lowest_is_worst=False,
+    reads_label=True,
+    of=lambda rows: abs(rows.residuals),
+    least=0,
+)
+EXPOSURE = MeanOfRanks("mean", "mean exposure", of=lambda rows: rows.scores.exposure, least=0)
+ABOVE_WORST_CUT = AboveWorstCut("rate", "on the favourable side of the worst cut-off")
+AUC = Auc("auc", "AUC", reads_label=True)
 BEST_EXPLAINED_SHARE = BestExplainedShare("rate", "among the best explained")
 BEST_EXPLAINED_QUALITY = BestExplainedQuality("quality", "mean quality of its best explanations")
 OVERALL_SCORE = OverallScore("score", "overall score")

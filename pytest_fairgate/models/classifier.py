@@ -18,6 +18,7 @@ from pytest_fairgate.models.conforming import Conforming
 from pytest_fairgate.models.randomness import seeded
 from pytest_fairgate.models.rule import INVALID, Rule
 from pytest_fairgate.models.runner import Runner
+from pytest_fairgate.models.score_rules import NumberRule
 from pytest_fairgate.models.task import Classification
 from pytest_fairgate.privacy import blaming
 
@@ -74,6 +75,23 @@ class Classifier:
         other.task = replace(self.task, favorable=favorable)
         return other
 
+    def cutting_at(self, threshold: float) -> "Classifier":
+        """The same scores at another threshold, once some rows have been decided."""
+        rule = copy.copy(self.rule)
+        rule.threshold = threshold
+        other = self._ruled_by(rule)
+        other.task = replace(self.task, threshold=threshold)
+        return other
+
+    def giving_numbers(self) -> "Classifier":
+        """A regressor whose `decide` gives its numbers, once some rows have been run."""
+        return self._ruled_by(NumberRule(self.rule))
+
+    def _ruled_by(self, rule: Rule) -> "Classifier":
+        other = copy.copy(self)
+        other._rules = self._rules | {self._role(self.runner): rule}
+        return other
+
     def transformed(self, rows: pd.DataFrame) -> Any:
         """What the transforms make of raw rows."""
         inputs: Any = rows[self.features].copy()  # a transform may edit what it is given
@@ -125,7 +143,7 @@ class Classifier:
         return self.rule.decide(outputs)
 
     def predict(self, table: Table) -> Array:
-        """Each row's decision, as a label."""
+        """Each row's decision, as a label; its number, where that is what `decide` gives."""
         for feature in self.features:
             require_known("column", feature, table.columns)
         parts = []
@@ -133,6 +151,8 @@ class Classifier:
             with seeded(span.start):
                 parts.append(self.decide(rows))
         decisions = self.require_valid(np.concatenate(parts))
+        if decisions.dtype.kind == "f":
+            return decisions
         labels: Array = pd.Series(self.rule.classes).to_numpy()[decisions]
         return labels
 
@@ -144,7 +164,9 @@ class Classifier:
         return self.rule_of(runner).probabilities(outputs)
 
     def require_valid(self, decisions: Array, what: str = "row") -> Array:
-        invalid = int((decisions == INVALID).sum())
+        invalid = int(
+            (np.isnan(decisions) if decisions.dtype.kind == "f" else decisions == INVALID).sum()
+        )
         if invalid:
             source = f"The column {self.features[0]!r}" if self.recorded else "The model's output"
             raise FairgateError(

@@ -171,7 +171,8 @@ class LabelRule(Rule):
             raise FairgateError(
                 f"The values from {self._source} are not decisions, since there are {sign}. If "
                 "they are scores, say so: with output= for a model, or with score= and threshold= "
-                "for a column."
+                "for a column. If they are a regression's, set favorable to 'higher' or 'lower', "
+                "with task='regression'."
             )
         return codes, seen
 

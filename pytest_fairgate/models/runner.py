@@ -39,6 +39,11 @@ class Runner:
         """The outputs for prepared inputs, shaped (rows, outputs per row)."""
         return as_outputs(call_in_order(self._function, inputs), rows)
 
+    @property
+    def states_no_scores(self) -> bool:
+        """Whether the model says that these outputs are its answers, as a regressor's are."""
+        return self._kind == "labels"
+
     def kind(self, inputs: Any, rows: int) -> str | None:
         """What the outputs are, where the model's structure says so."""
         return self._kind

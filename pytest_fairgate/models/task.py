@@ -35,11 +35,10 @@ class Classification:
 
     def __post_init__(self) -> None:
         if self.threshold is None:
-            if self.output == "scores":
-                raise FairgateError("output='scores' needs a threshold at which to cut them.")
-        elif not np.isfinite(self.threshold):
+            return
+        if not np.isfinite(self.threshold):
             raise FairgateError(f"threshold must be a number, not {self.threshold!r}.")
-        elif self.output != "scores" and not 0 <= self.threshold <= 1:
+        if self.output != "scores" and not 0 <= self.threshold <= 1:
             raise FairgateError(
                 f"threshold is a probability from 0 to 1, not {self.threshold}. To cut the model's "
                 "own numbers, set output='scores'."
@@ -49,6 +48,11 @@ class Classification:
     def cut(self) -> float:
         """Where the second class's score begins to decide for it."""
         return 0.5 if self.threshold is None else self.threshold
+
+    @property
+    def decides(self) -> bool:
+        """Whether each row gets a class by itself. Scores do only at a threshold."""
+        return self.output != "scores" or self.threshold is not None
 
     @property
     def decides_by_scores(self) -> bool:

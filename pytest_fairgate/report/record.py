@@ -99,7 +99,7 @@ class AuditRecord(TypedDict):
     weight: str | None
     favorable: list[str]
     rule: str
-    favorable_rate: float
+    favorable_rate: float | None  # at the first cut-off; None where scores are not cut
     notes: list[str]  # such as that the model needs a protected attribute at decision time
     settings: dict[str, str]  # the audit's other arguments
     # The rest is filled in only for a written report.

@@ -41,6 +41,11 @@ class Estimates:
     def lowest_over_highest(self) -> Array:
         return quotient(*self.extremes())
 
+    def lowest_over(self, reference: int) -> Array:
+        """The lowest of the other groups' values, over that of the group at this position."""
+        others = Estimates(*(np.delete(one, reference, -1) for one in (self.values, self.weights)))
+        return quotient(others.extremes()[0], self.values[..., reference])
+
 
 def quotient(above: Array, below: Array) -> Array:
     """NaN where there is nothing to divide by."""

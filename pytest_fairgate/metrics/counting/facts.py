@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.models.task import Classification
 
@@ -30,10 +32,12 @@ class Facts:
     decisions: Array
     rows: Array | slice = field(default_factory=lambda: slice(None))
     flips: Array | None = None  # given only where counterfactuals were decided
+    # In place of `decisions`: how much of the favourable decision each row gets, from 0 to 1.
+    shares: Array | None = None
 
     @property
     def favored(self) -> Array:
-        return self.truth.is_favorable(self.decisions)
+        return self.truth.is_favorable(self.decisions) if self.shares is None else self.shares
 
     @property
     def deserving(self) -> Array:
@@ -41,10 +45,20 @@ class Facts:
 
     @property
     def right(self) -> Array:
+        if self.shares is not None:
+            return np.where(self.deserving, self.shares, _rest(self.shares))
         right: Array = self.decisions == self.truth.label_classes[self.rows]
         return right
+
+    @property
+    def wrong(self) -> Array:
+        return _rest(self.right)
 
     @property
     def flipped(self) -> Array:
         assert self.flips is not None
         return self.flips
+
+
+def _rest(shares: Array) -> Array:
+    return ~shares if shares.dtype == bool else 1 - shares

@@ -18,21 +18,23 @@ from pytest_fairgate.metrics.counting.estimates import Ends
 # Counts are discrete, so the coverage of a score interval dips below its level at some sizes.
 _WIDENING = 1.03
 _PAIRS_AT_ONCE = 2**20
+_HIGHEST_RATIO = 1e6  # stands for no bound, which JSON cannot hold
 
 
-def _critical_value(comparisons: int = 1) -> float:
+def critical_value(comparisons: int = 1) -> float:
+    """How many standard errors an interval reaches, if this many must hold at once."""
     return NormalDist().inv_cdf(1 - 0.025 / comparisons) * _WIDENING
 
 
 def rate_interval(rates: Array, sizes: Array, z: float | None = None) -> tuple[Array, Array]:
     """The lower and upper end for each rate observed in `sizes` rows."""
-    z = z or _critical_value()
+    z = z or critical_value()
     return _lower_end(rates, sizes, z), 1 - _lower_end(1 - rates, sizes, z)
 
 
 def rate_ends(rates: Array, sizes: Array) -> Ends:
     """The intervals of rates observed in `sizes` rows, as a contrast asks for them."""
-    return lambda comparisons: rate_interval(rates, sizes, _critical_value(comparisons))
+    return lambda comparisons: rate_interval(rates, sizes, critical_value(comparisons))
 
 
 def _lower_end(rates: Array, sizes: Array, z: float) -> Array:
@@ -47,54 +49,65 @@ def _lower_end(rates: Array, sizes: Array, z: float) -> Array:
     return lower
 
 
-def gap_interval(values: Array, ends: Ends) -> tuple[float, float]:
-    """For the highest minus the lowest of `values`, which are shaped (statistics, groups)."""
-    statistics, groups = values.shape
-    low, high = ends(statistics * groups * (groups - 1) // 2)
-    lows = map(partial(_widest_gap, sign=-1), values, values - low, high - values)
+def gap_interval(
+    values: Array, ends: Ends, comparisons: int, reference: int | None
+) -> tuple[float, float]:
+    """For the widest gap in `values`, shaped (statistics, groups), among so many `comparisons`."""
+    widest = partial(_widest_gap, reference=reference)
+    low, high = ends(len(values) * comparisons)
+    lows = map(partial(widest, sign=-1), values, values - low, high - values)
     low, high = ends(1)
-    highs = map(partial(_widest_gap, sign=1), values, high - values, values - low)
+    highs = map(partial(widest, sign=1), values, high - values, values - low)
     return max(0.0, *lows), min(max(highs), float(high.max() - low.min()))
 
 
-def _widest_gap(values: Array, first_error: Array, second_error: Array, sign: int) -> float:
+def _widest_gap(
+    values: Array, first_error: Array, second_error: Array, sign: int, reference: int | None
+) -> float:
     """The most, over ordered pairs of groups, of their difference ± their combined error."""
 
-    def bound(first: slice) -> Array:
-        error = np.sqrt(first_error[first, None] ** 2 + second_error**2)
-        ends: Array = values[first, None] - values + sign * error
+    def bound(first: Array, second: Array) -> Array:
+        error = np.hypot(first_error[first], second_error[second])
+        ends: Array = values[first] - values[second] + sign * error
         return ends
 
-    return _most_over_pairs(bound, len(values))
+    either_way = (bound, lambda first, second: bound(second, first))[: 1 + (reference is not None)]
+    return max(_most_over_pairs(one, len(values), reference) for one in either_way)
 
 
-def ratio_interval(values: Array, ends: Ends) -> tuple[float, float]:
-    """For the lowest over the highest of `values`, which are shaped (1, groups)."""
+def ratio_interval(
+    values: Array, ends: Ends, comparisons: int, reference: int | None
+) -> tuple[float, float]:
+    """For the lowest ratio in `values`, shaped (1, groups), among so many `comparisons`."""
     [rates] = values
-    groups = len(rates)
+    most = 1.0 if reference is None else _HIGHEST_RATIO
 
     def lowest_ratio(numerator_end: Array, denominator_end: Array, sign: int) -> float:
-        def negated(first: slice) -> Array:
+        def negated(first: Array, second: Array) -> Array:
             # The root of (a − r·b)² = error_a² + r²·error_b², after Donner and Zou.
-            product = rates[first, None] * rates
-            above = (numerator_end * (2 * rates - numerator_end))[first, None]
-            below = denominator_end * (2 * rates - denominator_end)
+            product = rates[first] * rates[second]
+            above = (numerator_end * (2 * rates - numerator_end))[first]
+            below = (denominator_end * (2 * rates - denominator_end))[second]
             root = np.sqrt(np.maximum(product**2 - above * below, 0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 roots = above / (product + root) if sign < 0 else (product + root) / below
-            return np.asarray(-np.nan_to_num(roots, nan=0.0 if sign < 0 else 1.0))
+            return np.asarray(-np.nan_to_num(roots, nan=0.0 if sign < 0 else most))
 
-        return float(np.clip(-_most_over_pairs(negated, groups), 0, 1))
+        return float(np.clip(-_most_over_pairs(negated, len(rates), reference), 0, most))
 
     [low], [high] = ends(1)
-    [joint_low], [joint_high] = ends(groups * (groups - 1) // 2)
+    [joint_low], [joint_high] = ends(comparisons)
     return lowest_ratio(low, high, -1), lowest_ratio(joint_high, joint_low, 1)
 
 
-def _most_over_pairs(pair_values: Callable[[slice], Array], groups: int) -> float:
-    most, step = -np.inf, max(1, _PAIRS_AT_ONCE // groups)
-    for start in range(0, groups, step):
-        block = pair_values(slice(start, start + step))
-        np.fill_diagonal(block[:, start:], -np.inf)  # a group is not compared with itself
-        most = max(most, float(block.max()))
-    return most
+def _most_over_pairs(
+    pair_values: Callable[[Array, Array], Array], groups: int, reference: int | None
+) -> float:
+    """The second of each pair is the reference, if there is one."""
+    everyone = np.arange(groups)
+    second = everyone if reference is None else np.array([reference])
+    firsts = np.array_split(everyone[:, None], -(-groups * len(second) // _PAIRS_AT_ONCE))
+    # A group is not compared with itself.
+    return max(
+        float(np.where(one == second, -np.inf, pair_values(one, second)).max()) for one in firsts
+    )

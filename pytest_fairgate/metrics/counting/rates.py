@@ -2,23 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.data.groups import LeftOut, group_text
-from pytest_fairgate.errors import listing
-from pytest_fairgate.metrics.counting.breakdown import break_down
+from pytest_fairgate.data.groups import LeftOut
+from pytest_fairgate.metrics.counting.concluding import conclude, why_unmeasurable
 from pytest_fairgate.metrics.counting.counts import Cells
-from pytest_fairgate.metrics.counting.estimates import quotient
-from pytest_fairgate.metrics.counting.formulas import evaluate
+from pytest_fairgate.metrics.counting.estimates import Estimates
 from pytest_fairgate.metrics.counting.intervals import rate_ends
+from pytest_fairgate.metrics.counting.means import summarise
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
-from pytest_fairgate.metrics.statistics import Rate
 
 
 def measure_rate(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
@@ -35,27 +32,19 @@ def measure_flips(evidence: Evidence, metric: Metric, attributes: Sequence[Attri
 
 
 def measure_rates(cells: Cells, hit: Array) -> Measure:
-    """Measure `cells.metric`, given whether each row counts towards its cell's rate."""
-    metric, grouping = cells.metric, cells.grouping
-    hits, totals = cells.exact_sum(hit), cells.exact_sum()
-    rates = quotient(hits, totals).astype(float)
-    ends = rate_ends(rates, cells.effective_sizes())
-    breakdown = break_down(cells, rates, ends(1), shares=True)
-    notes = tuple(_left_out(part, cells, hit) for part in grouping.left_out)
-    reason = why_unmeasurable(cells, totals)
-    exact = None if reason else evaluate(metric, hits, totals).item()
-    if not isinstance(exact, Fraction):
-        reason = reason or "no group gets the favourable decision, so the ratio is 0/0"
-        return Measure(
-            metric, grouping.attributes, None, breakdown=breakdown, reason=reason, notes=notes
-        )
-    value = float(exact)
-    if not metric.compares_groups:
-        rates = np.array([[value]])
-        ends = rate_ends(rates, cells.pooled().effective_sizes())
-    low, high = metric.contrast.interval(rates, ends)
-    interval = min(low, value), max(high, value)
-    return Measure(metric, grouping.attributes, exact, interval, breakdown, notes=notes)
+    """Measure `cells.metric`, given whether, or by what share, each row counts towards its rate."""
+    if cells.is_counted and hit.dtype == bool:
+        estimates = Estimates.of_sums(cells.exact_sum(hit), cells.exact_sum())
+        sizes, reason = cells.effective_sizes(), why_unmeasurable(cells, estimates.weights)
+        ends = rate_ends(estimates.values.astype(float), sizes)
+    else:
+        summary = summarise(cells, hit)
+        # A fit can overshoot what a rate can be.
+        estimates = Estimates(np.nan_to_num(summary.means).clip(0, 1), summary.totals)
+        sizes, reason = summary.sizes, summary.reason
+        ends = rate_ends(estimates.values, sizes) if cells.is_counted else summary.rate_ends()
+    notes = [_left_out(part, cells, hit) for part in cells.grouping.left_out]
+    return conclude(cells, estimates, ends, reason=reason, sizes=sizes, notes=notes)
 
 
 def _left_out(part: LeftOut, cells: Cells, hit: Array) -> str:
@@ -66,22 +55,3 @@ def _left_out(part: LeftOut, cells: Cells, hit: Array) -> str:
         return str(part)
     rate = np.average(hit[part.rows], weights=weights)
     return f"{part} ({rate:.1%} {metric.statistics[0].meaning})"
-
-
-def why_unmeasurable(cells: Cells, totals: Array) -> str | None:
-    """Why groups with these `totals` cannot be compared, if they cannot."""
-    metric, names = cells.metric, cells.grouping.names
-    if not (totals > 0).any() and not (metric.compares_groups and names):
-        return "every row is left out or has no weight"
-    if not metric.compares_groups:
-        return None
-    if len(names) < 2:
-        return f"there is only one group, {group_text(names[0])!r}, and nothing to compare it with"
-    for statistic, by_group in zip(metric.statistics, totals, strict=True):
-        if empty := [group_text(names[group]) for group in np.flatnonzero(by_group == 0)]:
-            among = statistic.among if isinstance(statistic, Rate) else None
-            return (
-                f"no row of {listing(empty)} has {among.phrase if among else 'any weight'}. Add "
-                "such rows, or leave small groups out with min_group_size"
-            )
-    return None

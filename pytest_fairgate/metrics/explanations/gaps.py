@@ -8,10 +8,10 @@ import numpy as np
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counting.breakdown import Breakdown, break_down
+from pytest_fairgate.metrics.counting.concluding import why_unmeasurable
 from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.counting.estimates import Estimates
 from pytest_fairgate.metrics.counting.intervals import rate_ends, rate_interval
-from pytest_fairgate.metrics.counting.rates import why_unmeasurable
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.quality import Explanations, why_unexplainable
 from pytest_fairgate.metrics.measure import Measure
@@ -40,7 +40,7 @@ class Ranking:
         # The cut is estimated too, so the interval covers every cut that the data allow.
         cuts = rate_interval(np.array(float(self._share)), cells.pooled().effective_sizes())
         others = [self._among_best(Fraction(cut.item()), totals) / totals for cut in cuts]
-        contrast = cells.metric.contrast
+        contrast = cells.contrast
         ends = [
             contrast.interval(one.astype(float), rate_ends(one.astype(float), self._sizes))
             for one in (rates, *others)
@@ -77,7 +77,7 @@ class Ranking:
             )
             return means - down, means + up
 
-        contrast = self._cells.metric.contrast
+        contrast = self._cells.contrast
         # To 12 places, so that 0.8 − 0.5 meets a limit of 0.3.
         exact = Fraction(f"{contrast.value(Estimates(means, self._sizes)).item():.12f}")
         breakdown = break_down(self._cells, means, ends(1), shares=False)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.cuts import Cut
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.outcomes import Outcomes
 
@@ -43,25 +45,54 @@ class Skill:
         )
 
 
-def skill_of(outcomes: Outcomes) -> Skill | None:
-    """Over the labels that have enough rows; None unless there are two of those."""
+def skill_of(outcomes: Outcomes, *, of_scores: bool = False) -> Skill | None:
+    """Over the labels that have enough rows; None unless there are two of those.
+
+    Args:
+        of_scores: Judge the scores, by favouring their better half, and not the decisions.
+    """
+    dataset = outcomes.dataset
     try:
-        labels = outcomes.label_classes + 1  # 0 for a missing one
+        if not of_scores and outcomes.shares is None:
+            labels, decisions = outcomes.label_classes + 1, outcomes.decisions + 1
+            return _skill(dataset, labels, decisions == labels, decisions)
+        deserving = _deserving(outcomes)
     except FairgateError:  # there is no label, or it is spelt otherwise than the classes
         return None
-    dataset, decisions = outcomes.dataset, outcomes.decisions
-    rows = np.bincount(dataset.with_weight(labels))
+    shares = outcomes.scores.ordering.shares(Cut("share", 0.5)) if of_scores else outcomes.favored
+    labels = (deserving + 1) * ~dataset.unlabelled
+    return _skill(dataset, labels, np.where(deserving, shares, 1.0 - shares), None)
+
+
+def _deserving(outcomes: Outcomes) -> Array:
+    """In a regression, the labels that are better than their mean."""
+    if not outcomes.is_regression:
+        return outcomes.favorable_labels
+    dataset = outcomes.dataset
+    numbers = np.nan_to_num(dataset.label_numbers) * (-1 if outcomes.scores.lower_is_better else 1)
+    weights = ~dataset.unlabelled * (1.0 if dataset.weights is None else dataset.weights)
+    deserving: Array = numbers > numbers @ weights / (weights.sum() or 1)
+    return deserving
+
+
+def _skill(dataset: Dataset, labels: Array, hits: Array, decisions: Array | None) -> Skill | None:
+    """`labels` and `decisions` count from 1, and a missing label is 0."""
+    counts = None if dataset.counts is None else dataset.with_weight(dataset.counts)
+    rows = np.bincount(dataset.with_weight(labels), counts)
     common = 1 + np.flatnonzero(rows[1:] >= FEWEST_PER_LABEL)
     if len(common) < 2:
         return None
     scaled = None if dataset.weights is None else dataset.weights / dataset.weights.max()
 
-    def by_label(chosen: Array | bool, weights: Array | None = scaled) -> Array:
-        return np.bincount(labels * chosen, weights, minlength=len(rows))[common]
+    def by_label(amounts: Array | None) -> Array:
+        if scaled is not None:
+            amounts = scaled if amounts is None else scaled * amounts
+        return np.bincount(labels, amounts, minlength=len(rows))[common]
 
-    totals, right = by_label(True), by_label(decisions + 1 == labels)
-    within = by_label(np.isin(decisions + 1, common, kind="table"))
-    squares = totals if scaled is None else by_label(True, scaled**2)
+    totals, right = by_label(None), by_label(hits)
+    within = totals if decisions is None else by_label(np.isin(decisions, common, kind="table"))
+    people = 1 if dataset.counts is None else np.maximum(dataset.counts, 1)
+    squares = totals if scaled is None else by_label(scaled / people)
     recalls = right / totals
     variances = recalls * (1 - recalls) * squares / totals / totals
     return Skill(

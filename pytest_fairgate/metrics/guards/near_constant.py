@@ -38,7 +38,7 @@ def why_constant(outcomes: Outcomes, cells: Cells) -> str | None:
 def _scopes(cells: Cells) -> Iterator[_Rows]:
     yield _Rows(np.ones(len(cells.codes), dtype=bool), "")
     counted = cells.grouping.codes >= 0
-    if cells.grouping.left_out and counted.sum() >= FEWEST_COUNTED:
+    if cells.grouping.left_out and cells.grouping.sizes().sum() >= FEWEST_COUNTED:
         yield _Rows(counted, " that this metric counts")
     if cells.codes is not cells.grouping.codes:
         for position, rate in enumerate(cells.metric.rates):
@@ -50,9 +50,12 @@ def _scopes(cells: Cells) -> Iterator[_Rows]:
 
 def _why_constant_in(outcomes: Outcomes, metric: Metric, rows: _Rows) -> str | None:
     """A metric that tells every class apart sets the commonest against all the others."""
-    by_side = all(statistic.reads_favorable for statistic in metric.statistics)
+    by_side = metric.reads_favorable or outcomes.shares is not None
     weights = outcomes.dataset.weights
-    if by_side and weights is None:  # the usual case, and many times as fast
+    if by_side and outcomes.favored.dtype != bool:
+        shares, counted = outcomes.favored, rows.chosen * (1.0 if weights is None else weights)
+        sums = np.array([counted @ (1 - shares), counted @ shares])
+    elif by_side and weights is None:  # the usual case, and many times as fast
         favored = np.count_nonzero(outcomes.favored & rows.chosen)
         sums = np.array([np.count_nonzero(rows.chosen) - favored, favored])
     else:
@@ -94,7 +97,7 @@ def _rest_of_labels(
     dataset = outcomes.dataset
     with suppress(FairgateError):  # there is no label, or it is spelt otherwise than the classes
         labels = outcomes.favorable_labels if by_side else outcomes.label_classes
-        weights = (dataset.labels[0] >= 0) * (1 if dataset.weights is None else dataset.weights)
+        weights = ~dataset.unlabelled * (1 if dataset.weights is None else dataset.weights)
         if weights[chosen].any():
             return float(np.average(labels[chosen] != commonest, weights=weights[chosen]))
     return None

@@ -64,7 +64,7 @@ def require_one_word_for_favorable(classifier: Classifier) -> None:
 def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) -> None:
     """Where a threshold on the scores replaces the model's own decisions, they must not clash."""
     predict = classifier.model.predict
-    if predict is None or predict is classifier.runner:
+    if predict is None or predict is classifier.runner or classifier.rule.width > 2:
         return
     scores, own = classifier.outputs(rows)[:, -1], classifier.outputs(rows, predict)
     rule = classifier.rule_of(predict)
@@ -84,10 +84,12 @@ def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) 
         both = rule.probabilities(own), classifier.rule.probabilities(classifier.outputs(rows))
         follows = classifier.rule.kind == "scores" or np.allclose(*both, atol=1e-3)
     if not follows:
+        use, cure = "threshold would cut", "Leave threshold out"
+        if classifier.task.threshold is None:
+            use, cure = "This would rank the rows by", "Gate its own decisions"
         raise FairgateError(
-            "threshold would cut the model's bare scores, but its own predict does more than cut "
-            "them, so another model would be judged. Leave threshold out, or audit a function "
-            "that returns the scores to cut."
+            f"{use} the model's bare scores, but its own predict does more than cut them, so "
+            f"another model would be judged. {cure}, or audit a function that returns the scores."
         )
 
 

@@ -22,14 +22,14 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
     record: AuditRecord = {
         "name": name,
         "model": None if classifier.recorded else getattr(model, "__name__", type(model).__name__),
-        "rows": len(dataset),
+        "rows": dataset.people,
         "features": list(map(str, audit.features)),
         "protected": list(map(str, audit.protected)),
         "label": None if dataset.label is None else str(dataset.label),
         "weight": None if dataset.weight is None else str(dataset.weight),
         "favorable": list(map(str, audit.favorable)),
-        "rule": str(classifier.rule),
-        "favorable_rate": evaluation.outcomes.favorable_rate,
+        "rule": _rule(evaluation, audit.settings.query),
+        "favorable_rate": number(evaluation.favorable_rate),
         "notes": [notice] if needed else [],
         "settings": _settings(audit),
         "model_hash": None,
@@ -46,6 +46,16 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
     return record
 
 
+def _rule(evaluation: Evaluation, query: str | None) -> str:
+    """Of several cut-offs, the first is described, since the favourable rate is its own."""
+    slicing, rule = evaluation.slicing, str(evaluation.classifier.rule)
+    if slicing.selects:
+        where = "" if query is None else f" in each {query}"
+        rule = f"the best scores{where} are selected ({slicing.cuts[0]})"
+    others = ", ".join(map(str, slicing.cuts[1:]))
+    return f"{rule} (also judged: {others})" if others else rule
+
+
 def _settings(audit: Audit) -> dict[str, str]:
     # The classes as they were worked out, which need not have been given.
     return {"classes": as_text(audit.classifier.rule.classes)} | audit.settings.reported()
@@ -53,6 +63,10 @@ def _settings(audit: Audit) -> dict[str, str]:
 
 def _selection(evaluation: Evaluation) -> list[SelectionRecord]:
     """By each attribute, unpooled too where it is pooled, and by their intersections."""
+    if math.isnan(evaluation.favorable_rate):
+        return []
+    cut, decided = next(iter(evaluation.views.at_cuts().items()))
+    decided = decided.sliced(adjusted=False)
     attributes = evaluation.dataset.select([])
     sets = [
         [one]
@@ -64,19 +78,22 @@ def _selection(evaluation: Evaluation) -> list[SelectionRecord]:
     for chosen in sets + ([attributes] if len(attributes) > 1 else []):
         names = [str(attribute.name) for attribute in chosen]
         try:
-            cells = evaluation.cells(METRICS["impact_ratio"], chosen)
+            cells = decided.cells(METRICS["impact_ratio"], chosen)
         except FairgateError as error:
             tables.append(
                 {"attributes": names, "groups": [], "impact_ratios": [], "notes": [str(error)]}
             )
             continue
-        measure = measure_rates(cells, evaluation.outcomes.favored)
+        measure = measure_rates(cells, decided.outcomes.favored)
         groups = breakdown_records(measure)[0]["groups"]
         highest = max((group["value"] or 0 for group in groups), default=0)
         ratios = [
             None if g["value"] is None or not highest else g["value"] / highest for g in groups
         ]
         notes = [*measure.notes, *(["without pooling"] if chosen[0] not in attributes else [])]
+        notes += [f"at {cut}"] if cut else []
+        notes += ["over all strata, unadjusted"] if evaluation.dataset.strata else []
+        notes += ["weighted means"] if any(one.membership is not None for one in chosen) else []
         tables.append(
             {"attributes": names, "groups": groups, "impact_ratios": ratios, "notes": notes}
         )

@@ -173,6 +173,11 @@ def waiver_text(waiver: WaiverRecord) -> str:
 
 
 def rule_text(audit: AuditRecord) -> str:
+    if audit["favorable_rate"] is None:
+        return (
+            f"Decision rule: {audit['rule']}; {audit['rows']:,} rows are scored "
+            f"(favourable: {', '.join(audit['favorable'])})"
+        )
     weighted = f", weighted by {audit['weight']}," if audit["weight"] else ""
     return (
         f"Decision rule: {audit['rule']}; {audit['favorable_rate']:.1%} of {audit['rows']:,} "

@@ -1,0 +1,1 @@
+"""Scores and ranks: who they select, and the metrics that read them without a cut-off."""

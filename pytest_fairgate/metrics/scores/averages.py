@@ -1,0 +1,56 @@
+"""The metrics that compare a mean over each group's scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.metrics.counting.concluding import conclude
+from pytest_fairgate.metrics.counting.counts import Cells
+from pytest_fairgate.metrics.counting.estimates import Estimates
+from pytest_fairgate.metrics.counting.intervals import critical_value
+from pytest_fairgate.metrics.counting.means import summarise
+from pytest_fairgate.metrics.evidence import Evidence
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.statistics import Mean
+
+
+def measure_mean(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    return _measure(evidence, evidence.cells(metric, attributes), unit=1)
+
+
+def measure_standard_mean(
+    evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]
+) -> Measure:
+    """In standard deviations of all the scores."""
+    cells, scores = evidence.cells(metric, attributes), evidence.outcomes.scores.values
+    weights = cells.weights
+    if weights is not None and not weights.any():
+        return _measure(evidence, cells, unit=1)
+    squares = (scores - np.average(scores, weights=weights)) ** 2
+    variance = float(np.average(squares, weights=weights))
+    measure = _measure(evidence, cells, unit=variance**0.5 or 1)
+    if measure.exact is None or not variance:
+        return measure
+    # The standard deviation is estimated too, and the error in that grows with the gap.
+    kurtosis = np.average((squares / variance) ** 2, weights=weights)
+    size = cells.pooled().effective_sizes().max()
+    value, (low, high) = measure.figure, measure.interval
+    error = value * critical_value() * np.sqrt(max(kurtosis - 1, 0) / (4 * size))
+    down, up = np.hypot([value - low, high - value], error).tolist()
+    return replace(measure, interval=(max(0.0, value - down), value + up))
+
+
+def _measure(evidence: Evidence, cells: Cells, unit: float) -> Measure:
+    [statistic] = cells.metric.statistics
+    assert isinstance(statistic, Mean)
+    summary = summarise(cells, statistic.of(evidence.outcomes))
+    return conclude(
+        cells,
+        Estimates(summary.means, summary.totals),
+        summary.ends(statistic.least),
+        reason=summary.reason,
+        unit=unit,
+    )

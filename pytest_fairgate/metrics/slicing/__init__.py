@@ -1,0 +1,1 @@
+"""Cut-offs, classes and strata: slices of an audit, of which the worst decides."""
