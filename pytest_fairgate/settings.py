@@ -7,7 +7,7 @@ To add an option, add a field here and an argument to `Audit`, and honour it whe
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -36,7 +36,7 @@ def _as_given(value: Any) -> Any:
 
 def _as_printed(value: Any) -> Any:
     """A float32's 0.2 as 0.2, and not as the slightly larger number that it holds."""
-    printed = isinstance(value, Real) and not isinstance(value, int | Fraction)
+    printed = isinstance(value, Real) and not isinstance(value, Rational)
     return float(str(value)) if printed else plain(value)
 
 

@@ -21,7 +21,15 @@ def broken(rows):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_each_metric_is_a_method(metric):
-    assert getattr(audit(), metric)().metric.name == metric
+    scored = Audit(
+        lambda rows: rows["x"],
+        ROWS,
+        protected="sex",
+        favorable=1,
+        label="y",
+        output="probabilities",
+    )
+    assert getattr(scored, metric)().metric.name == metric
 
 
 @pytest.mark.parametrize(

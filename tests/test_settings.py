@@ -94,6 +94,7 @@ def test_a_wrong_argument_is_named_without_its_rows(options, message):
 def test_what_a_report_lists():
     made = audit(protected=[Protected("x", cuts=[0.5]), "sex"], missing="drop", explainer=len)
     assert made.settings.reported() == {
+        "per_class": "false",
         "missing": "drop",
         "min_group_size": "0",
         "decide": "estimate",

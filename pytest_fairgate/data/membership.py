@@ -59,7 +59,7 @@ class SoftGrouping(Grouping):
         sizes, nobody = self.sizes(), np.empty(0, dtype=int)
         small = [
             LeftOut(f"{self.text_of(group)} is {why}", nobody, round(sizes[group]))
-            for group in np.flatnonzero((sizes > 0) & (sizes < least))
+            for group in np.flatnonzero((sizes > 0) & (sizes < least)).tolist()
         ]
         return replace(self, left_out=(*self.left_out, *small))._only(sizes >= least)
 

@@ -79,7 +79,7 @@ class Evaluation(Evidence):
         other._allow_constant, other.slicing = self._allow_constant, self.slicing
         if outcomes.is_given and self.slicing.cuts_afresh:
             raise FairgateError(
-                "With select or a list of cut-offs, decisions follow from scores, and none are given."
+                "With select or a list of cut-offs, only other scores can be measured."
             )
         other._set_up(outcomes, self.explaining)
         return other

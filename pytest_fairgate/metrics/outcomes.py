@@ -63,8 +63,9 @@ class Outcomes:
         """Raise unless `favored` has a meaning."""
         if self.shares is None and not self.task.decides:
             raise FairgateError(
-                "This needs a decision for each row by itself, and the audit has scores. Give a "
-                f"threshold at which to cut them or, for a metric of groups, select: {SELECT_FORMS}."
+                "The audit has scores, and this reads decisions, so it needs a threshold at which "
+                "to cut them. For a metric of groups, select will do too: "
+                f"{SELECT_FORMS}."
             )
 
     @property
@@ -177,7 +178,9 @@ class Outcomes:
     @cached_property
     def only_decision(self) -> list[Any]:
         """The one decision that every row gets, in a list; empty if decisions vary."""
-        counted = [] if self.shares is not None else self.dataset.with_weight(self.decisions)
+        if self.shares is not None:
+            return []
+        counted = self.dataset.with_weight(self.decisions)
         is_one = len(counted) and (counted == counted[0]).all()
         return [self.classifier.rule.classes[counted[0]]] if is_one else []
 

@@ -289,7 +289,7 @@ def test_scores_need_a_threshold_and_are_not_decisions():
     audit = Audit.from_predictions(rows, score="risk", threshold=0.7, **options)
     assert audit.spd().groups.rate.tolist() == [0.5, 0]
     with pytest.raises(FairgateError, match="threshold"):
-        Audit.from_predictions(rows, score="risk", **options)
+        Audit.from_predictions(rows, score="risk", **options).spd()
     with pytest.raises(FairgateError, match="not decisions"):
         Audit.from_predictions(rows, prediction="risk", **options).spd()
 

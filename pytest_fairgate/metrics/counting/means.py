@@ -67,7 +67,7 @@ def _of_members(cells: Cells, values: Array) -> Summary:
     people, groups = np.nansum(sizes), np.count_nonzero(totals)
     spread = quotient(sums(squares, 1).sum() * people, totals.sum() * (people - groups))
     if people < groups + 1:
-        spread = np.nanvar(means) * 2 if groups else np.nan
+        spread = np.array(np.nanvar(means) * 2 if groups else np.nan)
     third = quotient(sums(squares * errors, 3), totals**3)
     return Summary(means, totals, sizes, variances, spread / sizes, third)
 

@@ -1,4 +1,4 @@
-"""Which of an audit's options are in force, and the refusal of those that something would ignore."""
+"""Which of an audit's options are in force, and the refusal of any that would be ignored."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ def test_a_groups_weight_is_given_only_where_there_are_weights():
     groups = recorded("aab", [1, 0, 1], w=[3, 1, 2]).spd().groups
     assert groups[["count", "rows", "weight"]].to_numpy().tolist() == [[1.5, 2, 4], [1, 1, 2]]
     plain = recorded("aab", [1, 0, 1]).spd().groups
-    assert list(plain) == ["rate", "low", "high", "count", "rows"]
+    assert list(plain) == ["rate", "low", "high", "count", "rows", "ratio", "p_value"]
     assert plain["count"].dtype.kind == "i"
 
 

@@ -31,7 +31,7 @@ def model_audit(p, y, **options):
     return Audit(lambda r: 0.1 + 0.8 * r.x + 0.01 * r.g, rows, features=["g", "x"], **options)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", [name for name in METRICS if not METRICS[name].reads_scores])
 @pytest.mark.parametrize(
     ("p", "cause"),
     [(1 - first(4), "nearly constant"), (first(1900) - first(900), "no better than chance")],

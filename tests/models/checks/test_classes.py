@@ -91,7 +91,7 @@ def test_a_functions_negative_numbers_are_not_taken_for_logits():
         made = audit(log_cost, ROWS, threshold=cut, output="scores")
         assert_true_spd(made, log_cost(ROWS) >= cut, ROWS.sex)
     with pytest.raises(FairgateError, match="needs a threshold"):
-        audit(log_cost, ROWS[[*FEATURES, "y"]], output="scores")
+        audit(log_cost, ROWS[[*FEATURES, "y"]], output="scores").spd()
 
 
 def test_the_rule_says_where_a_booster_stopped():
