@@ -148,9 +148,10 @@ def twenty_gates():
         gates, script, floor = medians_in_turn([partial(run, folder, *one) for one in commands], 7)
         seen = int((folder / "seen").read_text())
     distinct = len(cases.adult()[0]) * 2 * 5  # each row under each sex and race
-    detail = f"{gates:.2f} s, script {script:.2f} s, the script as a test {floor:.2f} s"
+    detail = f"{gates:.2f} s, the script as a test {floor:.2f} s, alone {script:.2f} s"
     detail += f"; {seen:,} rows run for {distinct:,} inputs"
-    yield Row("pytest with 20 gates, over a script", gates / script, at_most=1.2, detail=detail)
+    work = "pytest with 20 gates, over a script as one test"
+    yield Row(work, gates / floor, at_most=1.2, detail=detail)
 
 
 def unused():

@@ -63,6 +63,21 @@ def plain_profile(model, rows, protected, activations, *, metric="spd", encode=N
         return score(worlds), pd.Series(attributes, dtype=float), np.array(neurons)
 
 
+def plain_columns(model, rows, protected, steps=16):
+    """The same for a model with `predict`, which has no neurons."""
+    groups = pd.factorize(rows[protected])[0]
+    sizes = np.bincount(groups)
+
+    def score(table):
+        return np.ptp(np.bincount(groups, model.predict(table) == 1) / sizes)
+
+    attributes = {
+        name: np.mean([score(rows.assign(**{name: v})) for v in _values(column, steps)])
+        for name, column in rows.drop(columns=protected).items()
+    }
+    return score(rows), pd.Series(attributes, dtype=float), np.array([])
+
+
 def _forcing(unit, value):
     def hook(module, inputs, output):
         output[:, unit] = value

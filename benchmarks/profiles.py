@@ -7,7 +7,7 @@ from torch import nn
 
 from benchmarks import cases
 from benchmarks.plain_loop import largest_difference, plain_profile
-from benchmarks.timing import Row, median_seconds, seconds
+from benchmarks.timing import Row, median_and_result, median_seconds
 from pytest_fairgate import Audit
 from pytest_fairgate.causal import block_counts
 
@@ -23,7 +23,7 @@ def versus_plain_loop(work, target, model, rows, protected="sex", metric="spd", 
     kinds = nn.ReLU | nn.LeakyReLU | nn.Tanh
     activations = [part for part in model.modules() if isinstance(part, kinds)]
     encode = getattr(transform, "transform", transform)
-    theirs, plain = seconds(
+    theirs, plain = median_and_result(
         lambda: plain_profile(model, rows, protected, activations, metric=metric, encode=encode)
     )
     taken = median_seconds(ours)

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from benchmarks import gates, profiles, reports
+from benchmarks import bounded, gates, profiles, reports, tabular
 from benchmarks.timing import Row
 
 
@@ -24,6 +24,8 @@ PARTS = [
     explanations,
     *(profiles.paper, profiles.dense, profiles.cds, profiles.transform, profiles.convolution),
     *(profiles.stability, profiles.growth, gates.two_at_once, gates.metric_frame),
+    *(tabular.boosted, tabular.other_boosters, tabular.forest, tabular.linear),
+    *(tabular.tenfold, tabular.seven_checks, bounded.bound),
     *(gates.twenty_gates, gates.unused, gates.memory, writing),
 ]
 

@@ -38,6 +38,11 @@ def median_seconds(job, repeats=3):
     return statistics.median(seconds(job)[0] for _ in range(repeats))
 
 
+def median_and_result(job, repeats=3):
+    times, results = zip(*(seconds(job) for _ in range(repeats)), strict=True)
+    return statistics.median(times), results[0]
+
+
 def medians_in_turn(jobs, repeats):
     """Taking turns, the jobs share any drift in the machine's speed."""
     rounds = [[seconds(job)[0] for job in jobs] for _ in range(repeats)]

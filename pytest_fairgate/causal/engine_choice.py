@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pytest_fairgate.causal.engine import Engine
+from pytest_fairgate.causal.margins.engine import margin_engine
 from pytest_fairgate.causal.row_batches import Study
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.classifier import Classifier
@@ -15,4 +16,4 @@ def engine_for(classifier: Classifier, study: Study, layers: Sequence[str], tune
         return TorchEngine(classifier, study, layers, tuned)
     if layers:
         raise FairgateError("layers names torch modules, and this model is not one. Leave it out.")
-    return Engine(classifier, tuned)
+    return (tuned and margin_engine(classifier, study)) or Engine(classifier, tuned)

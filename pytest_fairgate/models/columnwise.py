@@ -6,12 +6,13 @@ from typing import Any
 _COLUMNWISE = frozenset(
     """Binarizer KBinsDiscretizer MaxAbsScaler MinMaxScaler OneHotEncoder OrdinalEncoder
     PowerTransformer QuantileTransformer RobustScaler SimpleImputer SplineTransformer
-    StandardScaler TargetEncoder VarianceThreshold""".split()
+    StandardScaler TargetEncoder VarianceThreshold MissingIndicator GenericUnivariateSelect
+    SelectFdr SelectFpr SelectFromModel SelectFwe SelectKBest SelectPercentile""".split()
 )
 
 
 def is_columnwise(transform: Any) -> bool:
-    """True for scikit-learn's encoders and scalers, and whatever sets `columnwise = True`."""
+    """For scikit-learn's encoders, scalers and selectors, and what sets `columnwise = True`."""
     if transform is None or isinstance(transform, str):  # 'passthrough' or 'drop'
         return True
     if getattr(transform, "__name__", "") == "transform" and hasattr(transform, "__self__"):

@@ -1,0 +1,1 @@
+"""From the trees of each library to the neutral form."""
