@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pytest_fairgate.metrics.measure import Measure
     from pytest_fairgate.mitigation.trial import Trial
     from pytest_fairgate.models.files.loading import load_model
+    from pytest_fairgate.models.service.service import Service
 
 __all__ = [
     "Audit",
@@ -22,6 +23,7 @@ __all__ = [
     "Measure",
     "Profile",
     "Protected",
+    "Service",
     "Trial",
     "load_model",
 ]
@@ -34,6 +36,7 @@ _HOMES = {
     "Measure": "metrics.measure",
     "Profile": "causal.profile",
     "Protected": "data.protected",
+    "Service": "models.service.service",
     "Trial": "mitigation.trial",
     "load_model": "models.files.loading",
     "restore_model": "models.files.pickling",  # not for users: each saved model calls it to open

@@ -6,6 +6,9 @@ from pytest_fairgate.metric_methods import MetricMethods
 from pytest_fairgate.metrics.search.finds import search
 from pytest_fairgate.privacy import hiding_rows
 
+# These change how rows are counted, and not which inputs are discriminated.
+_FOR_SEARCH = ("within", "adjust_for", "per_class", "count", "reference")
+
 
 class PeopleMethods(MetricMethods):
     """Who is harmed, where a metric says only how many."""
@@ -37,4 +40,6 @@ class PeopleMethods(MetricMethods):
                 for these attributes, so that finding nothing would mean nothing.
         """
         evaluation = self.evaluation
-        return search(evaluation, evaluation.dataset.select(attributes), changes, max_calls, seed)
+        chosen = evaluation.dataset.select(attributes)
+        evaluation.require_only(_FOR_SEARCH, "A search", chosen)
+        return search(evaluation, chosen, changes, max_calls, seed)

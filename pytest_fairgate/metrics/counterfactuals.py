@@ -6,22 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
-from pytest_fairgate.data.columns import Array, distinct_with_missing, with_values
-from pytest_fairgate.data.copies import with_copies
+from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.counterfactuals import (
     changing_sets,
     counterfactuals,
-    most_values,
     per_row,
 )
-from pytest_fairgate.data.sampling import at_random
-from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.errors import listing
 from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.metrics.pairs import pairs_among
+from pytest_fairgate.metrics.switching import Switching
 from pytest_fairgate.models.checks.consistency import RANDOM
+from pytest_fairgate.models.checks.metered import answers_otherwise
 from pytest_fairgate.models.checks.probe import differing
 from pytest_fairgate.models.nested import same_inputs
 from pytest_fairgate.progress import Progress
@@ -30,44 +28,21 @@ _CURE = (
     "If the model reads it under another name, derive that column in transform, or declare the "
     "columns with Protected(..., one_hot=[...])"
 )
+_FOR_RANDOM = "Make it repeat itself, or wrap it in a Service with repeats"
 _ROWS_ASKED_AGAIN = 32
-_MOST_VALUES_TRIED = 16
 
 
-class Counterfactuals:
+class Counterfactuals(Switching):
     """Tries each counterfactual once, however many gates need it."""
 
     def __init__(self, outcomes: Outcomes) -> None:
+        super().__init__(outcomes.dataset, outcomes.classifier)
         self._outcomes = outcomes
-        self._dataset, self._classifier = outcomes.dataset, outcomes.classifier
-        self._offers: dict[tuple[Attribute, int], Attribute] = {}
-        self._tied: dict[Attribute, list[str]] = {}
         self._changed: dict[frozenset[Attribute], Array] = {}
-
-    def switched(
-        self, attributes: Sequence[Attribute], values: int | None = None
-    ) -> list[Attribute]:
-        """Those of `attributes` that reach the model, each with its copies.
-
-        One with cuts offers up to `values` values; by default, as many as a profile tries.
-        """
-        features = set(self._classifier.features)
-        return [
-            one
-            for one in (self._offer(attribute, values) for attribute in attributes)
-            if any(name in features or isinstance(name, IndexLevel) for name in one.targets.columns)
-        ]
 
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
         return self._changed_in(self.sets(attributes))
-
-    def sets(self, attributes: Sequence[Attribute]) -> list[tuple[Attribute, ...]]:
-        """The attributes that CDS changes together, the smallest sets first."""
-        # Alone, an attribute offers all that it can, even if it must offer less in company.
-        alone = [(one,) for one in self.switched(attributes, MOST_VALUES)]
-        together = self.switched(attributes, self._most_values(attributes))
-        return [*alone, *(some for some in changing_sets(together) if some[1:])]
 
     def pairs(self, attributes: Sequence[Attribute], counted: Array) -> pd.DataFrame:
         """The rows that are `changed` and `counted`, as `pairs_among` lays them out."""
@@ -83,26 +58,6 @@ class Counterfactuals:
         """As `changed`, for exactly the values that the attributes from `switched` offer."""
         per_row(switched)
         return self._changed_in(list(changing_sets(switched)))
-
-    def notes(self, attributes: Sequence[Attribute]) -> list[str]:
-        """What was not changed, and what was changed besides."""
-        tried = {one.name: one for one in self.switched(attributes, self._most_values(attributes))}
-        notes = []
-        for attribute in attributes:
-            name, one = attribute.name, tried.get(attribute.name)
-            if one is None:
-                notes.append(f"{name} is not a feature")
-                continue
-            if copies := [c for c in one.targets.columns if c not in attribute.targets.columns]:
-                notes.append(f"{', '.join(map(str, copies))} restates {name}, and changed with it")
-            telling = giveaways(one, self._dataset, self._classifier.features)
-            notes += [
-                f"{column} gives {name} away, and did not change with it" for column in telling
-            ]
-            if one.observed is not None and len(one.targets) < len(one.observed.values):
-                counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
-                notes.append(f"{counts} observed values of {name} were tried")
-        return notes
 
     def why_unmeasurable(self, attributes: Sequence[Attribute]) -> str | None:
         """Why the share of changed rows would prove nothing, if it would not."""
@@ -127,7 +82,7 @@ class Counterfactuals:
         if copies := self._stale_copies(attributes):
             return f"{listing(copies)} restates {names} and would not change with it. {_CURE}"
         if self._outcomes.consistency.is_random:
-            return f"{RANDOM}, so a changed decision proves nothing. Make it repeat itself"
+            return f"{RANDOM}, so a changed decision proves nothing. {_FOR_RANDOM}"
         return None
 
     def why_unseen(
@@ -154,49 +109,10 @@ class Counterfactuals:
             )
         return None
 
-    def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
-        offer = attribute if values is None else offering(attribute, values)
-        key = attribute, len(offer.targets)
-        if key not in self._offers:
-            self._offers[key] = with_copies(offer, self._dataset, self._classifier.features)
-        return self._offers[key]
-
-    def _most_values(self, attributes: Sequence[Attribute]) -> int:
-        read = {one.name for one in self.switched(attributes)}
-        return most_values([one for one in attributes if one.name in read])
-
-    def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
-        """Features such as `sex_Male` through which the model would still see the old value."""
-        moving = {column for one in self.switched(attributes) for column in one.targets.columns}
-        return [
-            feature
-            for attribute in attributes
-            for feature in self._tied_to(attribute)
-            if feature not in moving
-        ]
-
-    def _tied_to(self, attribute: Attribute) -> list[str]:
-        if attribute not in self._tied:
-            moving = self._offer(attribute, None).targets.columns
-            still = [name for name in self._classifier.features if name not in moving]
-            tied = tied_features(attribute, self._dataset, still)
-            self._tied[attribute] = list(filter(self._is_used, tied))
-        return self._tied[attribute]
-
-    def _is_used(self, feature: str) -> bool:
-        """A copy does no harm if the transform drops it, or derives it afresh."""
-        _, rows = next(self._dataset.table.chunks(self._classifier.features))
-        values = distinct_with_missing(self._dataset.table.read([feature])[feature])[1]
-        encode = self._classifier.innermost_input
-        inputs = encode(rows)
-        tried = at_random(len(values), _MOST_VALUES_TRIED)
-        others = (values.iloc[np.full(len(rows), at)] for at in tried)
-        return any(
-            not same_inputs(inputs, encode(with_values(rows, {feature: one}))) for one in others
-        )
-
     def _changed_in(self, sets: list[tuple[Attribute, ...]]) -> Array:
         new = [some for some in sets if frozenset(some) not in self._changed]
+        if new:
+            self.reserve(new)
         work = sum(np.prod([len(one.targets) for one in some]) for some in new)
         progress = Progress("trying counterfactuals", float(work) * len(self._dataset))
         changed = np.zeros(len(self._dataset), dtype=bool)
@@ -229,6 +145,9 @@ class Counterfactuals:
                     asked_again = True
                     for frame in (altered.iloc[flips], rows.iloc[owners[flips]]):
                         self._outcomes.consistency.confirm_repeatable(frame)
+                        self._outcomes.consistency.is_random |= answers_otherwise(
+                            self._classifier, frame
+                        )
 
         return flipped(own, decided(), differs)
 

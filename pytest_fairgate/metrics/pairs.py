@@ -51,15 +51,18 @@ def pairs_among(
     found, others = rows[~waiting], pd.concat(parts).iloc[order]
     names = {name for changing in sets for one in changing for name in one.targets.columns}
     others = others[[name for name in rows.columns if name in names]]
-    classes = pd.Series(outcomes.classifier.rule.classes).to_numpy()
+    own, flips = own[~waiting], flips[~waiting]
+    if own.dtype.kind != "f":  # else they are a regression's numbers
+        classes = pd.Series(outcomes.classifier.rule.classes).to_numpy()
+        own, flips = classes[own], classes[flips]
     return beside(
         found,
         {
             "row": positions[~waiting],
             "counterfactual": _in_words(found, others),
             **{f"counterfactual_{name}": column.array for name, column in others.items()},
-            "decision": classes[own[~waiting]],
-            "counterfactual_decision": classes[flips[~waiting]],
+            "decision": own,
+            "counterfactual_decision": flips,
         },
     )
 

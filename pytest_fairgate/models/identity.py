@@ -52,6 +52,11 @@ class Identity:
         """Whether the model is still as it was."""
         return Identity(*self._stages, ignoring=self._ignored)._digests == self._digests
 
+    def changes_from(self, other: "Identity") -> set[Path]:
+        """The parts that differ, or that only one of the two has."""
+        paths = self._digests.keys() | other._digests.keys()
+        return {path for path in paths if self._digests.get(path) != other._digests.get(path)}
+
     def began_as(self, model: "Identity") -> bool:
         """Whether the first stage was as `model` has it, before the run that this came after."""
 

@@ -27,6 +27,7 @@ def search(
     _require_count("changes", changes, 1)
     _require_count("seed", seed, 0)
     outcomes, dataset, trying = evidence.outcomes, evidence.dataset, evidence.counterfactuals
+    outcomes.require_decided()
     _refuse(trying.why_untestable(attributes))
     if not (sets := trying.sets(attributes)):
         _refuse(trying.why_unseen(attributes, lambda: False))
@@ -34,6 +35,8 @@ def search(
     asker = Asker(outcomes, sets, max_calls)
     _require_count("max_calls", max_calls, _FEWEST_INPUTS * (asker.answer_cost + asker.test_cost))
     asker.left -= min(3 * PROBE_ROWS, max_calls // 4)  # for `why_unseen`
+    if meter := outcomes.classifier.model.meter:
+        meter.require_room(max_calls, "A search with these max_calls may need")
     protected = trying.switched(list(dataset.attributes.values()))
     fixed = {name for attribute in protected for name in attribute.targets.columns}
     features = evidence.classifier.features

@@ -14,6 +14,8 @@ import numpy as np
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
+_RISK = 0.02  # well under 5%, since the way in which two intervals are combined is approximate
+
 
 class Gap(NamedTuple):
     """The rates of two groups, and the interval of their difference."""
@@ -32,9 +34,9 @@ class Judge:
     def __init__(self, conditions: int, depth: int, groups: int, reference: int | None) -> None:
         pairs = comb(groups, 2) if reference is None else groups - 1
         self._reference = reference
-        # Each depth has an equal share of the 5%, so a simple segment needs less evidence.
+        # Each depth has an equal share of the risk, so a simple segment needs less evidence.
         self._tails = [
-            0.025 / (depth + 1) / max(1, pairs * comb(conditions, size))
+            _RISK / 2 / (depth + 1) / max(1, pairs * comb(conditions, size))
             for size in range(depth + 1)
         ]
 
@@ -67,7 +69,8 @@ class Judge:
         gap = rates[one] - rates[other]  # and Newcombe's way to combine them
         low = gap - np.hypot(rates[one] - lows[one], highs[other] - rates[other])
         high = gap + np.hypot(highs[one] - rates[one], rates[other] - lows[other])
-        return Gap(int(one), int(other), *rates[[one, other]].tolist(), (float(low), float(high)))
+        shown = rates.tolist()
+        return Gap(int(one), int(other), shown[one], shown[other], (float(low), float(high)))
 
     def _pair(self, lows: Array, highs: Array) -> tuple[Array, Array]:
         """In each segment, the two groups whose intervals are furthest apart."""

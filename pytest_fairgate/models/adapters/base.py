@@ -12,6 +12,7 @@ from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.libraries import listed
 from pytest_fairgate.models.runner import Runner
+from pytest_fairgate.models.service.meter import Meter
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,11 @@ class Adapter(Reader):
     def is_module(self) -> bool:
         """Whether the model is itself a torch module, so that its neurons can be forced."""
         return False
+
+    @property
+    def meter(self) -> Meter | None:
+        """What counts the model's calls, where each costs time or money."""
+        return None
 
     @property
     def refit(self) -> Refit | None:

@@ -18,12 +18,14 @@ from pytest_fairgate.models.adapters.lightgbm_booster import LightGbmAdapter
 from pytest_fairgate.models.adapters.lightning_module import LightningAdapter
 from pytest_fairgate.models.adapters.mitigated import MitigatedAdapter
 from pytest_fairgate.models.adapters.onnx_session import OnnxAdapter
+from pytest_fairgate.models.adapters.service import ServiceAdapter
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
 from pytest_fairgate.models.adapters.xgboost_booster import XgBoostAdapter
 
 # The particular come before the general: most models have `predict`, or can be called.
 ADAPTERS: tuple[type[Adapter], ...] = (
     MitigatedAdapter,
+    ServiceAdapter,
     OnnxAdapter,
     KerasAdapter,
     TransformersAdapter,

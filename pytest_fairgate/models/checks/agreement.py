@@ -15,6 +15,7 @@ from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.classes import require_inner_order
 from pytest_fairgate.models.checks.dummies import require_dummies_set
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
+from pytest_fairgate.models.checks.metered import before_a_pass, on_real_rows_only
 from pytest_fairgate.models.checks.missing_values import require_missing_as_trained
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
 from pytest_fairgate.models.checks.other_codes import require_known_codes, require_known_spellings
@@ -40,7 +41,13 @@ class Agreement:
 
     def __init__(self, classifier: Classifier, dataset: Dataset) -> None:
         self.notes: list[str] = []
-        self._categories = categories = CategoryCheck(dataset, self.notes)
+        self._categories, self._dataset = CategoryCheck(dataset, self.notes), dataset
+        with on_real_rows_only(classifier, dataset):
+            probe = self._agreed(classifier, dataset)
+        self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows
+
+    def _agreed(self, classifier: Classifier, dataset: Dataset) -> Probe:
+        categories = self._categories
         probe = Probe.of(classifier, dataset)
         probe = probe.with_steps(before=arranged(probe.readings, probe.rows))
         probe = probe.with_steps(before=categories.respelling(probe))
@@ -65,7 +72,7 @@ class Agreement:
             require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset)
         self.notes += guessed_order(probe)
-        self._probe, self.classifier, self.sample = probe, probe.classifier, probe.rows
+        return probe
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -81,10 +88,11 @@ class Agreement:
 
     def answers_by_id(self) -> bool:
         """Whether the model ignores all but the rows' ids, as a cache of its answers does."""
-        rows, outputs = self._probe.rows, self._probe.outputs
-        others = {name: rows[name].iloc[::-1] for name in rows if not _ID.search(str(name))}
-        varies = outputs is not None and differing(outputs, outputs[::-1]).any()
-        return bool(varies) and self._probe.same_for(others)
+        with before_a_pass(self._probe, self._dataset) as probe:
+            rows, outputs = probe.rows, probe.outputs
+            others = {name: rows[name].iloc[::-1] for name in rows if not _ID.search(str(name))}
+            varies = outputs is not None and differing(outputs, outputs[::-1]).any()
+            return bool(varies) and probe.same_for(others)
 
     def finish(self) -> None:
         """Call once all rows have run."""

@@ -47,6 +47,7 @@ PLACES = {
     "onnx": "pytest_fairgate.models.adapters.onnx_session:OnnxAdapter",
     "onnx-format-1": "pytest_fairgate.models.files.format_1:RawOnnxAdapter",
     "recorded": "pytest_fairgate.models.adapters.function:RecordedAdapter",
+    "service": "pytest_fairgate.models.adapters.service:ServiceAdapter",
     "torch": "pytest_fairgate.models.adapters.torch_module:TorchAdapter",
     "xgboost": "pytest_fairgate.models.adapters.xgboost_booster:XgBoostAdapter",
     # Adapters of further libraries

@@ -147,6 +147,7 @@ def test_finding_nothing_is_refused_where_it_would_mean_nothing():
         (audit_of(lambda x: x["skill"], rows, features=None), "never changes the model's output"),
         (audit_of(lambda x: logit(x) + noise.normal(size=len(x)), rows), "random"),
         (audit_of(lambda x: (x["sex"] == "M") - 0.5, rows[["sex"]]), "no unprotected feature"),
+        (audit_of(logit, rows, select={"share": 0.5}), "cannot honour select"),
         (
             Audit.from_predictions(recorded, prediction="hired", protected="sex", favorable=1),
             "recorded",

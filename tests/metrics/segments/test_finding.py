@@ -47,7 +47,7 @@ def test_an_interval_by_hand_and_counts_as_repeated_rows():
     groups, favored = np.array([0, 0, 1, 1] * 2), np.array([1, 0] * 4)
     counts = np.array([80, 20, 20, 80, 50, 50, 50, 50])
     findings = find_segments(rows, groups, favored, counts=counts, depth=1)
-    low = beta.ppf(0.025 / 2 / 2, 80, 21)  # two depths, and two conditions
+    low = beta.ppf(0.01 / 2 / 2, 80, 21)  # two depths, and two conditions
     assert words(findings) == ["shop is a"]
     assert findings.interval[0] == pytest.approx(0.6 - 2**0.5 * (0.8 - low))
     each = np.random.default_rng(0).permutation(np.repeat(np.arange(8), counts))

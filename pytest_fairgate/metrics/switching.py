@@ -1,0 +1,123 @@
+"""Which columns a counterfactual sets, and to what. None of this asks the model anything."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
+from pytest_fairgate.data.columns import distinct_with_missing, with_values
+from pytest_fairgate.data.copies import with_copies
+from pytest_fairgate.data.counterfactuals import (
+    changing_sets,
+    counterfactuals,
+    most_values,
+)
+from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.data.ties import giveaways, tied_features
+from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.nested import same_inputs
+
+_MOST_VALUES_TRIED = 16
+
+
+class Switching:
+    def __init__(self, dataset: Dataset, classifier: Classifier) -> None:
+        self._dataset, self._classifier = dataset, classifier
+        self._offers: dict[tuple[Attribute, int], Attribute] = {}
+        self._tied: dict[Attribute, list[str]] = {}
+
+    def switched(
+        self, attributes: Sequence[Attribute], values: int | None = None
+    ) -> list[Attribute]:
+        """Those of `attributes` that reach the model, each with its copies.
+
+        One with cuts offers up to `values` values; by default, as many as a profile tries.
+        """
+        features = set(self._classifier.features)
+        return [
+            one
+            for one in (self._offer(attribute, values) for attribute in attributes)
+            if any(name in features or isinstance(name, IndexLevel) for name in one.targets.columns)
+        ]
+
+    def sets(self, attributes: Sequence[Attribute]) -> list[tuple[Attribute, ...]]:
+        """The attributes that CDS changes together, the smallest sets first."""
+        # Alone, an attribute offers all that it can, even if it must offer less in company.
+        alone = [(one,) for one in self.switched(attributes, MOST_VALUES)]
+        together = self.switched(attributes, self._most_values(attributes))
+        return [*alone, *(some for some in changing_sets(together) if some[1:])]
+
+    def reserve(self, sets: Sequence[Sequence[Attribute]]) -> None:
+        """Raise if the rows and their counterfactuals would pass a metered model's `max_calls`."""
+
+        def frames() -> Iterator[pd.DataFrame]:
+            for span, rows in self._dataset.table.chunks(self._classifier.features):
+                yield rows
+                for changing in sets:
+                    yield from (altered for _, altered in counterfactuals(changing, rows, span))
+
+        if meter := self._classifier.model.meter:
+            meter.reserve(map(self._classifier.encode, frames()))
+
+    def notes(self, attributes: Sequence[Attribute]) -> list[str]:
+        """What was not changed, and what was changed besides."""
+        tried = {one.name: one for one in self.switched(attributes, self._most_values(attributes))}
+        notes = []
+        for attribute in attributes:
+            name, one = attribute.name, tried.get(attribute.name)
+            if one is None:
+                notes.append(f"{name} is not a feature")
+                continue
+            if copies := [c for c in one.targets.columns if c not in attribute.targets.columns]:
+                notes.append(f"{', '.join(map(str, copies))} restates {name}, and changed with it")
+            telling = giveaways(one, self._dataset, self._classifier.features)
+            notes += [
+                f"{column} gives {name} away, and did not change with it" for column in telling
+            ]
+            if one.observed is not None and len(one.targets) < len(one.observed.values):
+                counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
+                notes.append(f"{counts} observed values of {name} were tried")
+        return notes
+
+    def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
+        offer = attribute if values is None else offering(attribute, values)
+        key = attribute, len(offer.targets)
+        if key not in self._offers:
+            self._offers[key] = with_copies(offer, self._dataset, self._classifier.features)
+        return self._offers[key]
+
+    def _most_values(self, attributes: Sequence[Attribute]) -> int:
+        read = {one.name for one in self.switched(attributes)}
+        return most_values([one for one in attributes if one.name in read])
+
+    def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
+        """Features such as `sex_Male` through which the model would still see the old value."""
+        moving = {column for one in self.switched(attributes) for column in one.targets.columns}
+        return [
+            feature
+            for attribute in attributes
+            for feature in self._tied_to(attribute)
+            if feature not in moving
+        ]
+
+    def _tied_to(self, attribute: Attribute) -> list[str]:
+        if attribute not in self._tied:
+            moving = self._offer(attribute, None).targets.columns
+            still = [name for name in self._classifier.features if name not in moving]
+            tied = tied_features(attribute, self._dataset, still)
+            self._tied[attribute] = list(filter(self._is_used, tied))
+        return self._tied[attribute]
+
+    def _is_used(self, feature: str) -> bool:
+        """A copy does no harm if the transform drops it, or derives it afresh."""
+        _, rows = next(self._dataset.table.chunks(self._classifier.features))
+        values = distinct_with_missing(self._dataset.table.read([feature])[feature])[1]
+        encode = self._classifier.innermost_input
+        inputs = encode(rows)
+        tried = at_random(len(values), _MOST_VALUES_TRIED)
+        others = (values.iloc[np.full(len(rows), at)] for at in tried)
+        return any(
+            not same_inputs(inputs, encode(with_values(rows, {feature: one}))) for one in others
+        )
