@@ -80,7 +80,7 @@ def test_only_the_columns_that_catboost_combines_take_the_general_path():
     combining = {"max_ctr_complexity": 3, "iterations": 40, "depth": 6, "one_hot_max_size": 2}
     model, rows = fitted(models.catboost(cat_features=["job", "k"], **combining))
     slow = slow_columns(audit_for(model, rows))
-    assert "job" in slow
+    assert "k" in slow
     assert "idle" not in slow
 
 
