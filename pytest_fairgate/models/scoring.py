@@ -40,6 +40,8 @@ class Ranking(Classification):
         return super().for_model(model)
 
     def rule_for(self, model: Adapter, runner: Runner, inputs: Any, outputs: Array) -> Rule:
+        if runner is not model.scores:  # its own `predict`, which the scores are checked against
+            return super().rule_for(model, runner, inputs, outputs)
         kind = self.output or runner.kind(inputs, len(outputs))
         is_number = outputs.dtype.kind == "f" and outputs.shape[1] == 1
         if kind is None and model.scores_are_margins:

@@ -39,7 +39,8 @@ def slices_of(
 ) -> Iterator[Slice]:
     """One at a time, since each holds its rows' answers."""
     within = views[0].evidence.dataset.strata.get("within")
-    strata = {"": None} if within is None else within.members
+    # If every row's stratum is missing and dropped, all rows together give the reason.
+    strata = (within.members if within else None) or {"": None}
     fits = _FITS if any(one.membership is not None for one in attributes) else {"": False}
     count = len(views) * len(strata) * len(fits)
     for view in views:

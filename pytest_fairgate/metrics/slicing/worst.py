@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.comparison import badness
 from pytest_fairgate.metrics.evidence import Evidence
@@ -36,8 +39,10 @@ def measure_worst(
     left_out: dict[str, list[str]] = {}  # by stratum
     doubts: dict[tuple[str, str], list[tuple[str, str | None]]] = {}
     doubt = cache(lambda whole: why_cannot_fail(whole, metric, attributes))
+    outside: tuple[str, ...] = ()
     for one in slices:
         if one.stratum:
+            outside = outside if left_out else _in_no_stratum(one.view.evidence.dataset)
             dataset, cells = one.evidence.dataset, one.evidence.cells(metric, attributes)
             if _is_too_small(one.evidence, metric, attributes):
                 rows = counted(dataset.people, "row")
@@ -61,7 +66,13 @@ def measure_worst(
         return Measure(metric, names, None, reason=reason, notes=_in_strata(left_out))
     worst = _worst_of(measures)
     left_out.pop(strata[worst.slice or ""], None)  # its own notes say that
-    return replace(worst, notes=(*worst.notes, *_in_strata(left_out)))
+    return replace(worst, notes=(*worst.notes, *outside, *_in_strata(left_out)))
+
+
+def _in_no_stratum(dataset: Dataset) -> tuple[str, ...]:
+    strata = dataset.strata["within"]
+    people = dataset.part(np.flatnonzero(strata.codes < 0)).people
+    return (f"{counted(people, 'row')} left out: {strata.name} is missing",) if people else ()
 
 
 def _is_too_small(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> bool:
