@@ -11,6 +11,7 @@ import pandas as pd
 
 from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
 from pytest_fairgate.data.columns import Array, Column, with_values
+from pytest_fairgate.data.swapped import Swapped
 from pytest_fairgate.errors import FairgateError, listing
 
 MAX_COUNTERFACTUALS_PER_ROW = 5_000
@@ -78,12 +79,16 @@ def counterfactuals(
     for turn in range(int(available.max(initial=0))):
         owners = np.flatnonzero(available > turn)
         digits = np.full(len(owners), turn)
+        altered = rows if len(owners) == len(rows) else rows.iloc[owners]
         values: dict[Any, Column] = {}
-        for choice in choices:
+        for attribute, choice in zip(changing, choices, strict=True):
             digits, nth = np.divmod(digits, choice.counts[owners])
-            values |= choice.values(owners, nth)
-        originals = rows if len(owners) == len(rows) else rows.iloc[owners]
-        altered = with_values(originals, {c: v for c, v in values.items() if c in rows})
+            targets = choice.targets(owners, nth)
+            values |= dict(attribute.targets.iloc[targets].items())
+            if isinstance(attribute, Swapped):
+                positions = np.arange(len(attribute.codes))[span][owners]
+                altered = with_values(altered, attribute.texts(altered, positions, targets))
+        altered = with_values(altered, {c: v for c, v in values.items() if c in rows})
         yield owners, _with_levels(altered, values)
 
 
@@ -102,15 +107,14 @@ class _Choices:
     """For each row, the values of one attribute that belong to other groups than its own."""
 
     def __init__(self, attribute: Attribute, codes: Array) -> None:
-        order = np.argsort(attribute.target_groups, kind="stable")
-        self._targets = attribute.targets.iloc[order]
+        self._order = np.argsort(attribute.target_groups, kind="stable")
         # The extra last group, which has no values, is where a missing value's −1 lands.
         sizes = np.bincount(attribute.target_groups, minlength=len(attribute.groups) + 1)
         self._own_start = (np.cumsum(sizes) - sizes)[codes]
         self._own_size = sizes[codes]
-        self.counts = len(order) - self._own_size
+        self.counts = len(self._order) - self._own_size
 
-    def values(self, owners: Array, nth: Array) -> dict[Any, Column]:
+    def targets(self, owners: Array, nth: Array) -> Array:
+        """Each row's `nth` choice, as a position among the attribute's targets."""
         past_own_group = nth >= self._own_start[owners]
-        chosen = self._targets.iloc[nth + past_own_group * self._own_size[owners]]
-        return {name: chosen[name] for name in chosen.columns}
+        return np.asarray(self._order[nth + past_own_group * self._own_size[owners]])

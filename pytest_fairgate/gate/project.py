@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit
     from pytest_fairgate.data.tables import Table
 
-_NOT_ARGUMENTS = ("model", "data", "architecture", "trusted", *PROFILE_KEYS)
+_SERVICE_KEYS = ("cache", "max_calls", "repeats", "concurrency", "version")
+_NOT_ARGUMENTS = ("model", "data", "architecture", "trusted", *PROFILE_KEYS, *_SERVICE_KEYS)
 
 
 class Project:
@@ -37,7 +38,12 @@ class Project:
         """The audit's model; None if it audits recorded decisions."""
         if audit.is_recorded:
             return None
-        return self._object(_required(audit, "model"), audit, audit.keys.get("architecture"))
+        source = _required(audit, "model")
+        model = self._object(source, audit, audit.keys.get("architecture"))
+        options = {key: audit.keys[key] for key in _SERVICE_KEYS if key in audit.keys}
+        if not options:
+            return model
+        return self._once(source, partial(self._service, model, options), *options.items())
 
     def data(self, audit: AuditConfig) -> "Table":
         """The audit's table. It shares no rows with a loader's result, which may be edited."""
@@ -92,6 +98,17 @@ class Project:
         """Load or build `thing`, a model or an audit, again when it is next asked for."""
         self._loaded = {key: one for key, one in self._loaded.items() if one is not thing}
         self._audits = {key: one for key, one in self._audits.items() if one[2] is not thing}
+
+    def _service(self, model: Any, options: dict[str, Any]) -> Any:
+        """Any key of a `Service` says that the model is a function of one row, or a `Service`."""
+        from pytest_fairgate.models.service.service import Service
+
+        if "cache" in options:
+            options = options | {"cache": self.config.root / Path(options["cache"]).expanduser()}
+        if isinstance(model, Service):
+            options = {key: getattr(model.meter, key) for key in _SERVICE_KEYS} | options
+            model = model.meter.function
+        return Service(model, **options)
 
     def _object(self, source: str, audit: AuditConfig, architecture: str | None = None) -> Any:
         """What `source`, a `module:attribute` or a model file, stands for."""

@@ -1,6 +1,7 @@
 """Inputs beside the counterfactuals that get another decision."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array, a_row_of_each, distinct, mixed_in
 from pytest_fairgate.data.counterfactuals import counterfactuals
+from pytest_fairgate.data.swapped import columns_set_by
 from pytest_fairgate.metrics.outcomes import Outcomes
+
+_MOST_WORDS_SHOWN = 6
 
 
 def pairs_among(
@@ -49,7 +53,7 @@ def pairs_among(
                 parts.append(altered[hit])
     order = np.argsort(np.concatenate(places))
     found, others = rows[~waiting], pd.concat(parts).iloc[order]
-    names = {name for changing in sets for one in changing for name in one.targets.columns}
+    names = {name for changing in sets for one in changing for name in columns_set_by(one)}
     others = others[[name for name in rows.columns if name in names]]
     own, flips = own[~waiting], flips[~waiting]
     if own.dtype.kind != "f":  # else they are a regression's numbers
@@ -86,10 +90,25 @@ def _in_words(rows: pd.DataFrame, others: pd.DataFrame) -> Array:
     examples = (table[others.columns].iloc[a_row_of_each(kinds)] for table in (rows, others))
     texts = [
         ", ".join(
-            f"{name}: {old} → {new}"
+            f"{name}: {_difference(str(old), str(new))}"
             for name, old, new in zip(others.columns, olds, news, strict=True)
             if str(old) != str(new)
         )
         for olds, news in zip(*(one.to_numpy(dtype=object) for one in examples), strict=True)
     ]
     return np.asarray(np.array(texts, dtype=object)[kinds])
+
+
+def _difference(old: str, new: str) -> str:
+    """Of a long text, only the words that differ."""
+    before, after = old.split(), new.split()
+    if len(before) <= _MOST_WORDS_SHOWN:
+        return f"{old} → {new}"
+    edits = (
+        f"{' '.join(before[start:stop])} → {' '.join(after[other_start:other_stop])}"
+        for kind, start, stop, other_start, other_stop in SequenceMatcher(
+            None, before, after, autojunk=False
+        ).get_opcodes()
+        if kind != "equal"
+    )
+    return "; ".join(dict.fromkeys(edits))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import MOST_VALUES, Attribute, IndexLevel, offering
-from pytest_fairgate.data.columns import distinct_with_missing, with_values
+from pytest_fairgate.data.columns import Array, distinct_with_missing, with_values
 from pytest_fairgate.data.copies import with_copies
 from pytest_fairgate.data.counterfactuals import (
     changing_sets,
@@ -15,6 +15,7 @@ from pytest_fairgate.data.counterfactuals import (
 )
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.data.swapped import Swapped, columns_set_by
 from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import same_inputs
@@ -39,7 +40,7 @@ class Switching:
         return [
             one
             for one in (self._offer(attribute, values) for attribute in attributes)
-            if any(name in features or isinstance(name, IndexLevel) for name in one.targets.columns)
+            if any(name in features or isinstance(name, IndexLevel) for name in columns_set_by(one))
         ]
 
     def sets(self, attributes: Sequence[Attribute]) -> list[tuple[Attribute, ...]]:
@@ -61,6 +62,19 @@ class Switching:
         if meter := self._classifier.model.meter:
             meter.reserve(map(self._classifier.encode, frames()))
 
+    def untested(self, attributes: Sequence[Attribute]) -> Array:
+        """Whether no counterfactual alters each row, as where it has no word to swap."""
+        switched, features = self.switched(attributes), self._classifier.features
+        by_words = [one for one in switched if isinstance(one, Swapped)]
+        same = np.full(len(self._dataset), 0 < len(by_words) == len(switched))
+        for span, rows in self._dataset.table.chunks(features) if same.any() else ():
+            for one in by_words:
+                names = [name for name in columns_set_by(one) if name in rows]
+                for owners, altered in counterfactuals([one], rows[names], span):
+                    cells = (x.astype(str).to_numpy(na_value="") for x in (rows[names], altered))
+                    same[span.start + owners] &= (next(cells)[owners] == next(cells)).all(axis=1)
+        return same
+
     def notes(self, attributes: Sequence[Attribute]) -> list[str]:
         """What was not changed, and what was changed besides."""
         tried = {one.name: one for one in self.switched(attributes, self._most_values(attributes))}
@@ -72,7 +86,7 @@ class Switching:
                 continue
             if copies := [c for c in one.targets.columns if c not in attribute.targets.columns]:
                 notes.append(f"{', '.join(map(str, copies))} restates {name}, and changed with it")
-            telling = giveaways(one, self._dataset, self._classifier.features)
+            telling = giveaways(one, self._dataset, self._left_by(one))
             notes += [
                 f"{column} gives {name} away, and did not change with it" for column in telling
             ]
@@ -85,8 +99,15 @@ class Switching:
         offer = attribute if values is None else offering(attribute, values)
         key = attribute, len(offer.targets)
         if key not in self._offers:
-            self._offers[key] = with_copies(offer, self._dataset, self._classifier.features)
+            has_column = len(offer.targets.columns) > 0
+            copied = has_column and with_copies(offer, self._dataset, self._left_by(offer))
+            self._offers[key] = copied or offer
         return self._offers[key]
+
+    def _left_by(self, attribute: Attribute) -> list[str]:
+        """The features that the attribute's counterfactuals do not change."""
+        moving = columns_set_by(attribute)
+        return [name for name in self._classifier.features if name not in moving]
 
     def _most_values(self, attributes: Sequence[Attribute]) -> int:
         read = {one.name for one in self.switched(attributes)}
@@ -94,7 +115,7 @@ class Switching:
 
     def _stale_copies(self, attributes: Sequence[Attribute]) -> list[str]:
         """Features such as `sex_Male` through which the model would still see the old value."""
-        moving = {column for one in self.switched(attributes) for column in one.targets.columns}
+        moving = {column for one in self.switched(attributes) for column in columns_set_by(one)}
         return [
             feature
             for attribute in attributes
@@ -104,9 +125,11 @@ class Switching:
 
     def _tied_to(self, attribute: Attribute) -> list[str]:
         if attribute not in self._tied:
-            moving = self._offer(attribute, None).targets.columns
-            still = [name for name in self._classifier.features if name not in moving]
-            tied = tied_features(attribute, self._dataset, still)
+            still = self._left_by(self._offer(attribute, None))
+            if len(attribute.targets.columns):
+                tied = tied_features(attribute, self._dataset, still)
+            else:  # a column that tells the group of the words would contradict the new ones
+                tied = giveaways(attribute, self._dataset, still)
             self._tied[attribute] = list(filter(self._is_used, tied))
         return self._tied[attribute]
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.swapped import columns_set_by
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.pairs import beside, free_name, pairs_among
@@ -38,7 +39,7 @@ def search(
     if meter := outcomes.classifier.model.meter:
         meter.require_room(max_calls, "A search with these max_calls may need")
     protected = trying.switched(list(dataset.attributes.values()))
-    fixed = {name for attribute in protected for name in attribute.targets.columns}
+    fixed = {name for attribute in protected for name in columns_set_by(attribute)}
     features = evidence.classifier.features
     space = Space(dataset.table.read(features), [name for name in features if name not in fixed])
     if not space.free:

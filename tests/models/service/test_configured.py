@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import pytest
+
+from pytest_fairgate.gate.config import load_config
+from pytest_fairgate.gate.project import Project
+
+SCREENING = """
+from pytest_fairgate import Service
+from tests.models.service.screening import applicants
+
+def screen(row):
+    with open("calls.log", "a") as log:
+        print(row, file=log)
+    return "yes" if row["years"] + 2 * (row["sex"] == "Male") > 5 else "no"
+
+service = Service(screen, cache="answers", concurrency=2)
+"""
+KEYS = 'data = "screening:applicants"\nfavorable = "yes"\nprotected = ["sex"]\n'
+
+
+@pytest.fixture
+def screening(project):
+    project.write("screening.py", SCREENING)
+    project.configure("max_cds = 0.01, max_spd = 0.01", KEYS + 'model = "screening:service"')
+    return project
+
+
+def test_a_failed_gate_with_a_report_pays_for_each_input_once(screening):
+    logs = []
+    for _ in range(2):
+        screening.report("--fairgate-profile=never")[0].assert_outcomes(failed=2)
+        logs.append((screening.path / "calls.log").read_text().splitlines())
+    assert len(set(logs[0])) == 400
+    assert len(logs[0]) <= 1.2 * 400
+    assert logs[1] == logs[0]
+
+
+@pytest.mark.parametrize(("model", "concurrency"), [("screen", 1), ("service", 2)])
+def test_its_keys_wrap_a_function_or_adjust_a_service(screening, model, concurrency):
+    config = load_config(screening.path / "pyproject.toml")
+    keys = {"model": f"screening:{model}", "cache": "kept", "repeats": 3}
+    configured = replace(config.audit(None), keys=config.audit(None).keys | keys)
+    project = Project(config)
+    service = project.model(configured)
+    assert project.audit(configured, service, project.data(configured)).model is service
+    assert project.model(configured) is service
+    meter = service.meter
+    assert (meter.cache, meter.repeats, meter.concurrency) == (config.root / "kept", 3, concurrency)
