@@ -13,6 +13,7 @@ from pytest_fairgate.metrics.explanations.quality import Explanations, explain
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
+from pytest_fairgate.metrics.scores.crossing import Crossings
 from pytest_fairgate.metrics.slicing.standard import standardised
 
 
@@ -26,7 +27,8 @@ class Evidence:
     def __init__(self, outcomes: Outcomes, explaining: Explaining | None = None) -> None:
         self.outcomes = outcomes
         self.dataset, self.classifier = outcomes.dataset, outcomes.classifier
-        self.counterfactuals = Counterfactuals(outcomes.for_counterfactuals())
+        trying = Counterfactuals if outcomes.selection is None else Crossings
+        self.counterfactuals = trying(outcomes.for_counterfactuals())
         self.explaining = explaining or Explaining()
         self._explain = cache(partial(explain, outcomes, self.explaining))
         self._latest_cells: dict[object, Cells] = {}  # one only, since each has a code per row

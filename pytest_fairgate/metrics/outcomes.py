@@ -30,7 +30,7 @@ class Outcomes:
         classifier: The given one, with whatever makes these rows agree with its training.
         shares: Where rows get no class: how much of the favourable decision each gets, from 0 to
             1. They are booleans if no row gets only a part.
-        is_selection: Whether `shares` come from `select`.
+        selection: The cut-off of `select` that `shares` come from, if they do.
         is_given: Whether the decisions were handed in, and so do not follow from the scores.
     """
 
@@ -41,7 +41,8 @@ class Outcomes:
         self.require_independent_rows = run.require_independent_rows
         self.answers_by_id, self.run_again = run.answers_by_id, run.run_again
         self.shares: Array | None = None
-        self.is_selection = self.is_given = False
+        self.selection: Cut | None = None
+        self.is_given = False
         self._scored: Callable[[], tuple[Array, Rule]] = lambda: run.scored
         self._scores_from: Outcomes | None = None
         self._label_classes: dict[int, Array] = {}
@@ -107,7 +108,7 @@ class Outcomes:
         """The decisions that the scores give at this cut-off."""
         if cut.selects:
             shares = self.scores.ordering.shares(cut)
-            return self._but(shares=shares, is_selection=True, _scores_from=self)
+            return self._but(shares=shares, selection=cut, _scores_from=self)
         classifier = self.classifier.cutting_at(cut.value)
         decisions = classifier.rule.decide(self._scored()[0])
         return self._but(classifier, _decisions=decisions, _scores_from=self)

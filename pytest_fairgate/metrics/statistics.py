@@ -115,7 +115,7 @@ class FlipRate(Rate):
 
     hit: Event = FLIPPED
 
-    honours = _ALL_BUT_QUERY - {"select", "probabilities"}
+    honours = _ALL_BUT_QUERY - {"probabilities"}
 
 
 class Scored(Protocol):

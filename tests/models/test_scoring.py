@@ -147,3 +147,22 @@ def test_cds_at_several_thresholds():
         return Audit(model, X, protected="g", favorable=True, threshold=threshold).cds()
 
     assert cds([0.2, 0.8]).slices == {f"threshold {cut}": cds(cut).value for cut in (0.2, 0.8)}
+
+
+def test_cds_under_select_holds_the_cut_where_it_is():
+    rows = X.assign(job=np.arange(300) % 7)
+    own, other = plain(X), plain(X.assign(g=1 - X.g))
+
+    def cds(model=plain, **options):
+        usual = {"protected": "g", "favorable": 1, "output": "scores", "features": ["g", "x"]}
+        return Audit(model, rows, **usual | options).cds()
+
+    cuts = own.groupby(rows.job).transform(lambda scores: scores.nlargest(6)[-2:].mean())
+    crossed = (own > cuts) != (other > cuts)
+    assert 0 < cds(select={"top": 5}, query="job").value == pytest.approx(crossed.mean())
+    medians = own.groupby(rows.job).transform("median")
+    crossed = (own > medians) != (other > medians)
+    assert cds(select="above-median", query="job").value == pytest.approx(crossed.mean())
+    assert cds(lambda r: r.x.round() + 0 * r.g, select={"share": 0.3}).value == 0
+    regression = {"task": "regression", "favorable": "higher", "tolerance": 8}
+    assert cds(select={"share": 0.3}, **regression).value == 1

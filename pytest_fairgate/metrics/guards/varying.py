@@ -18,5 +18,5 @@ def why_cannot_fail(
         return None
     if not outcomes.is_decided_for(metric):
         return why_alike(outcomes.scores)
-    reason = why_alike(outcomes.scores) if outcomes.is_selection else None
+    reason = why_alike(outcomes.scores) if outcomes.selection else None
     return reason or why_constant(outcomes, evidence.cells(metric, attributes))

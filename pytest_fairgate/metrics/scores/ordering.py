@@ -42,15 +42,28 @@ class Ordering:
 
     def shares(self, cut: Cut) -> Array:
         """How much of the favourable decision each row gets; booleans if none gets a part."""
+        shares = self._block_shares(cut)
+        is_whole = cut.kind == "above-median" or not (shares % 1).any()
+        return self._per_row(shares == 1 if is_whole else shares)
+
+    def cut_points(self, cut: Cut, merit: Array) -> Array:
+        """For each row, where its query is cut: at the score of a tie, or between two scores."""
+        shares, levels = self._block_shares(cut), merit[self.order[self._starts]]
+        at_cut = (shares % 1 > 0) & ((self._places > 1) | (cut.kind == "above-median"))
+        inside = (shares >= 0.5) & ~at_cut
+        worst_in = np.minimum.reduceat(np.where(inside, levels, np.inf), self._firsts)
+        best_out = np.maximum.reduceat(np.where(inside, -np.inf, levels), self._firsts)
+        is_tied = np.logical_or.reduceat(at_cut, self._firsts)
+        return self._per_row(self._spread(np.where(is_tied, best_out, (worst_in + best_out) / 2)))
+
+    def _block_shares(self, cut: Cut) -> Array:
         sizes = self._places if cut.kind == "top" else self._masses
         totals = self._spread(np.add.reduceat(sizes, self._firsts))
         left = (cut.value if cut.kind == "top" else cut.value * totals) - self._before(sizes)
         noise = _NOISE * sizes.sum()
         whole = left >= sizes - noise
-        partly = ~whole & (left > noise)
-        if cut.kind == "above-median" or not partly.any():
-            return self._per_row(whole)
-        return self._per_row(np.divide(left, sizes, out=whole.astype(float), where=partly))
+        shares: Array = np.divide(left, sizes, out=whole * 1.0, where=~whole & (left > noise))
+        return shares
 
     @cached_property
     def exposure(self) -> Array:

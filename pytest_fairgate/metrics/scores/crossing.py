@@ -1,0 +1,54 @@
+"""CDS under `select`: whose score crosses the cut when only their protected attributes change."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.counterfactuals import counterfactuals
+from pytest_fairgate.metrics.counterfactuals import Counterfactuals
+from pytest_fairgate.metrics.scores.values import read_scores
+from pytest_fairgate.progress import Progress
+
+_ROUNDING = 1e-6  # a model may round the same row differently in another batch
+_ROWS_ASKED_AGAIN = 32
+
+
+class Crossings(Counterfactuals):
+    """The cut stays where the real rows put it, so that one row's change is judged by itself."""
+
+    @cached_property
+    def _cuts(self) -> Array:
+        assert self._outcomes.selection is not None
+        scores = self._outcomes.scores
+        return scores.ordering.cut_points(self._outcomes.selection, scores.merit)
+
+    def _try_chunk(
+        self, changing: Sequence[Attribute], span: slice, rows: pd.DataFrame, progress: Progress
+    ) -> Array:
+        own, cuts = self._outcomes.scores.merit[span], self._cuts[span]
+        changed = np.zeros(len(rows), dtype=bool)
+        for owners, altered in counterfactuals(changing, rows, span):
+            new, old, cut = self._merit(altered), own[owners], cuts[owners]
+            moved = ~np.isclose(new, old, rtol=_ROUNDING, atol=0)
+            crosses = moved & (self._side(new, cut) != self._side(old, cut))
+            if crosses.any() and not changed.any():  # it may draw lots for just these
+                self._outcomes.consistency.confirm_repeatable(altered[crosses][:_ROWS_ASKED_AGAIN])
+            changed[owners] |= crosses
+            progress.advance(len(owners))
+        return changed
+
+    def _merit(self, rows: pd.DataFrame) -> Array:
+        classifier = self._classifier
+        outputs, rule = classifier.outputs(rows), classifier.rule
+        classifier.require_valid(rule.decide(outputs), "counterfactual row")
+        return read_scores(self._dataset, outputs, rule, classifier.task.favors(rule.classes)).merit
+
+    def _side(self, merit: Array, cuts: Array) -> Array:
+        """At the cut a row shares a place, but at the median it gets none."""
+        assert self._outcomes.selection is not None
+        side: Array = np.sign(merit - cuts)
+        return side > 0 if self._outcomes.selection.kind == "above-median" else side
