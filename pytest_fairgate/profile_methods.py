@@ -114,7 +114,7 @@ class ProfileMethods(PeopleMethods):
     def _profiling(
         self, metric: str, attributes: Sequence[str]
     ) -> tuple[Evaluation, list[Attribute], _Work]:
-        require_known("metric to profile", metric, [m.name for m in METRICS.values() if m.profiled])
+        require_known("metric to profile", metric, METRICS)
         evaluation = self.evaluation
         chosen = evaluation.dataset.select(attributes)
         return evaluation, chosen, _work.setdefault(evaluation, _Work())

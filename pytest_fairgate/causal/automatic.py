@@ -66,7 +66,7 @@ class Allowance:
         if best is None or (best.variables and not best.figures):
             name = subject(metric.name, [attribute.name for attribute in protected])
             raise FairgateError(f"There was no time to profile {name}, as {why}. Run: {command}")
-        recordings.offer(best, options)
+        recordings.offer(question, options, best.recording)
         cure = command.replace("{", "{{").replace("}", "}}")
         cut = f"It covers {{}}, the likeliest columns first, as {why}. For the whole, run: {cure}"
         return conclude(question, best, OVER_BUDGET if best.is_over_budget else cut)
@@ -81,7 +81,7 @@ class Allowance:
             return
         if seconds_left() < 4 * self._slowest_call:
             return
-        width = len(question.evaluation.classifier.features)
+        width = len(question.classifier.features)
         bench = Workbench(question, options, min(_MOST_ROWS, _MOST_CELLS // width + 1))
         most, share = bench.within_budget()
         per_row = self._seconds_per_row(bench) * bench.study.entries_per_row
@@ -90,17 +90,19 @@ class Allowance:
         # A second attempt would repeat the fixed costs, which are most of a small table's.
         rows = most if most <= min(affordable * bench.engine.HEAD_START, 8 * rows) else rows
         scores = column_scores(question, bench)
+        is_first = True
         while True:
             plan, started = bench.plan(min(rows, most)), monotonic()
             yield (tally := Tally(question, plan, records=True))
             keys = likeliest_first(list(plan.forced), scores)
             keys = keys[: max(1, int(len(keys) * share))]
             progress = bench.progress(plan, keys)
-            for some in _rounds(keys):
+            for some in _rounds(keys) if is_first else [keys]:
                 bench.intervene(some, tally, progress)
             if rows >= most:
                 tally.is_over_budget = share < 1 or most < len(bench.study.places)
                 return
+            is_first = False
             # Time grows more slowly than the rows, so this errs on the safe side.
             more = int(rows * seconds_left() / (monotonic() - started))
             if more < min(most, 1.5 * rows):

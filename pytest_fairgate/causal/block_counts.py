@@ -4,33 +4,33 @@ Rows are dealt at random into blocks, and an intervention is kept only as the ch
 block's counts. A resample draws blocks, so hundreds of them cost one small matrix product.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from pytest_fairgate.causal.question import Question
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.counting.facts import Facts
-from pytest_fairgate.metrics.counting.formulas import unfairness
 
 RESAMPLES = 200
 MAX_BLOCKS = 128
 _COUNTS_KEPT = 2**25
-_ROUNDING = 1e-9  # the share of a sum of weights that may remain once all of them are taken away
 
 
 class Changes(NamedTuple):
-    sums: Array  # shaped (sums, runs, cells × blocks); the sums are those of `_counted`
+    sums: Array  # shaped (sums, runs, cells × blocks); the sums are those of `Summands`
     invalid: Array  # per run, whether it left some row without a decision
 
 
 class BlockCounts:
-    def __init__(self, cells: Cells, facts: Facts, dealt: Array, interventions: int) -> None:
-        """`facts` are those of the untouched model; `dealt` lists the rows to count, shuffled."""
-        self._cells = cells
-        self._hit, self._among = cells.metric.rates[0].hit, cells.metric.decided_among
+    def __init__(self, question: Question, dealt: Array, interventions: int) -> None:
+        """`dealt` lists the rows to count, shuffled."""
+        self._cells = cells = question.cells
+        self._metric = replace(cells.metric, contrast=cells.contrast)
+        self._summands = question.summands
         self._size = cells.shape[0] * cells.shape[1]
-        counted = self._counted(facts)
+        counted = self._summands.of(question.facts)
         affordable = max(8, _COUNTS_KEPT // (len(counted) * self._size * max(1, interventions)))
         self._blocks = min(MAX_BLOCKS, len(dealt), affordable)
         slots = self._size * self._blocks
@@ -63,36 +63,21 @@ class BlockCounts:
             return
         slots, weights = self._slot[places], self._cells.weights
         starts = np.flatnonzero(np.diff(slots, prepend=-1))
-        for sums, old, new in zip(
-            changes.sums, self._counted(was), self._counted(now), strict=True
-        ):
-            change = new.view(np.int8) - old.view(np.int8)
-            change = change.astype(np.int32) if weights is None else change * weights[places]
+        summands = map(self._summands.of, (was, now))
+        for sums, old, new in zip(changes.sums, *summands, strict=True):
+            if new.dtype == bool:
+                old, new = old.view(np.int8), new.view(np.int8)
+            change = new - old if weights is None else (new - old) * weights[places]
+            change = change.astype(np.int32) if change.dtype == np.int8 else change
             sums[:, slots[starts]] += np.add.reduceat(change, starts, axis=1, dtype=change.dtype)
 
     def metric(self, changes: Changes, runs: slice, *, resampled: bool = True) -> Array:
         """The metric under these runs, shaped (runs, 1 + resamples); NaN if undefined."""
         draws = self._draws if resampled else self._draws[:, :1]
-        sums, before = self._sums + changes.sums[:, runs], self._totals[:, : draws.shape[1]]
-        metric, hits = self._cells.metric, self._drawn(sums[0], draws)
-        if self._among is None:
-            values = unfairness(metric, hits, before)
-        else:
-            totals = self._drawn(sums[1], draws)
-            totals[totals <= _ROUNDING * before] = 0
-            values = unfairness(metric, hits, totals)
-            # As in a gate, every group needs a rate on the rows, if not in each resample.
-            values[(totals[:, 0] == 0).any(axis=(1, 2))] = np.nan
+        sums = [self._drawn(one, draws) for one in self._sums + changes.sums[:, runs]]
+        values = self._summands.unfairness(self._metric, sums, self._totals[:, : draws.shape[1]])
         values[changes.invalid[runs]] = np.nan
         return values
-
-    def _counted(self, facts: Facts) -> list[Array]:
-        """Which rows add to each sum that a decision can move: the hits, and perhaps the total."""
-        hit = self._hit.holds(facts)
-        if self._among is None:
-            return [hit]
-        among = self._among.holds(facts)
-        return [hit & among, among]
 
     def _drawn(self, counts: Array, draws: Array) -> Array:
         """(runs, cells × blocks) to (runs, draws, strata, groups)."""

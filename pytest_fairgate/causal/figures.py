@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.causal.method_catalog import recommended
+from pytest_fairgate.causal.method_catalog import aiming_at, recommended
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.question import Question
 from pytest_fairgate.causal.recommendation import recommend, responsibility, weaknesses
@@ -30,7 +30,7 @@ def conclude(question: Question, tally: Tally, if_cut: str) -> Profile:
     }
     cut = {kind: f"{used:,} of {of:,} {kind}" for kind, (used, of) in sizes.items() if used < of}
     notes = [if_cut.format(", ".join(cut.values()))] if cut else []
-    notes += tally.plan.notes
+    notes += [*question.notes, *tally.plan.notes]
 
     of_columns, of_neurons = (
         responsibility(np.reshape(list(kind.values()), (-1, len(baseline))), baseline)
@@ -52,7 +52,8 @@ def conclude(question: Question, tally: Tally, if_cut: str) -> Profile:
             f"The metric is undefined at {counted(sum(undefined.values()), 'forced value')}, left "
             f"out of the means of {listing(undefined)}."
         )
-    if not recommended(category, metric):
+    methods = recommended(category, metric) or aiming_at(metric)
+    if methods and not recommended(category, metric):
         notes.append(
             f"None of the paper's {category} methods can aim at this metric, so the methods "
             "listed are those that can."
@@ -80,6 +81,7 @@ def conclude(question: Question, tally: Tally, if_cut: str) -> Profile:
         category=category,
         stability=stability,
         proxies=pd.Series(proxies, dtype=float).sort_values(ascending=False, kind="stable"),
+        methods=methods,
         weaknesses=tuple(weak),
         notes=tuple(notes),
     )

@@ -21,10 +21,7 @@ def column_scores(question: Question, bench: Workbench) -> dict[Key, float]:
     counted = np.flatnonzero(cells[places] >= 0)
     positions = np.random.default_rng(0).permutation(counted)[:_ROWS]
     groups = cells[places[positions]]
-    facts = question.facts
-    rate = question.metric.rates[0]
-    event = rate.hit if rate.hit.reads_decision or rate.among is None else rate.among
-    results = event.holds(facts)[places[positions]].astype(float)
+    results = question.summands.of(question.facts)[0][places[positions]].astype(float)
     of_group = (np.bincount(groups, results) / np.bincount(groups).clip(min=1))[groups]
     scores = {}
     for key, column in bench.columns.items():

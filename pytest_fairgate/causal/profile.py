@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pytest_fairgate.causal.method_catalog import aiming_at, recommended
 from pytest_fairgate.causal.recommendation import explain
-from pytest_fairgate.metrics.catalog import METRICS, subject
+from pytest_fairgate.metrics.catalog import subject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,14 +29,9 @@ class Profile:
     category: str
     stability: float  # the share of row resamples that give the same category
     proxies: "pd.Series[float]"  # how far the metric falls when a column is shuffled; most first
+    methods: tuple[str, ...]  # those of the category that can aim at the metric; else any that can
     weaknesses: tuple[str, ...]  # why the advice is weak; empty if it is not
     notes: tuple[str, ...]  # what was left out
-
-    @property
-    def methods(self) -> tuple[str, ...]:
-        """The recommended category's methods that can aim at the metric; else any that can."""
-        metric = METRICS[self.metric]
-        return recommended(self.category, metric) or aiming_at(metric)
 
     @property
     def explanation(self) -> str:

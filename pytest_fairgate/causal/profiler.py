@@ -21,17 +21,22 @@ class Recordings:
     """The interventions on one model that its later group checks can count again."""
 
     def __init__(self) -> None:
-        self._kept: dict[Options, Recording] = {}
+        self._kept: dict[object, Recording] = {}
 
     def for_reuse(self, question: Question, options: Options) -> Recording | None:
-        kept = None if question.metric.needs_counterfactuals else self._kept.get(options)
-        return kept if kept and kept.plan.sample.covers(question.cells.codes) else None
+        kept = self._kept.get(_key(question, options))
+        if kept is None or question.metric.needs_counterfactuals:
+            return None
+        return kept if kept.plan.sample.covers(question.cells.codes) else None
 
-    def offer(self, tally: Tally, options: Options) -> None:
-        recording = tally.recording
-        is_first = options not in self._kept
-        if recording and recording.is_usable and (is_first or recording.is_whole):
-            self._kept[options] = recording
+    def offer(self, question: Question, options: Options, recording: Recording | None) -> None:
+        key = _key(question, options)
+        if recording and recording.is_usable and (key not in self._kept or recording.is_whole):
+            self._kept[key] = recording
+
+
+def _key(question: Question, options: Options) -> object:
+    return options, question.cut, question.reads_numbers
 
 
 def compute_profile(
@@ -59,5 +64,5 @@ def compute_profile(
         by_layer = groupby(tally.variables, lambda key: key.layer)
         keys = [key for _, some in by_layer for key in thin(list(some), share)]
     bench.intervene(keys, tally, bench.progress(plan, keys))
-    recordings.offer(tally, options)
+    recordings.offer(question, options, tally.recording)
     return conclude(question, tally, OVER_BUDGET)

@@ -14,6 +14,8 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals, per_row
 
+_CELLS_KEPT = 2**22
+
 
 @dataclass(frozen=True)
 class RowBatch:
@@ -54,7 +56,7 @@ class Study:
     variables: Sequence[ColumnVariable]  # one for each column of `features`
     positions: Array  # of the rows to use, in `features`
     switched: Sequence[Attribute] = ()
-    _only_batch: list[RowBatch] = field(default_factory=list, init=False)
+    _kept: dict[tuple[int, int], RowBatch] = field(default_factory=dict, init=False)
 
     @property
     def entries_per_row(self) -> int:
@@ -66,16 +68,18 @@ class Study:
         return {column for attribute in self.switched for column in attribute.targets.columns}
 
     def batches(self, entries: int, *, with_counterfactuals: bool = True) -> Iterator[RowBatch]:
-        """Batches of about `entries` entries each. If one holds all rows, it is made only once."""
+        """Batches of about `entries` entries each. Those of a small study are made only once."""
         size = max(8, entries // (self.entries_per_row if with_counterfactuals else 1))
         switched = self.switched if with_counterfactuals else ()
-        if with_counterfactuals and size >= len(self.positions):
-            if not self._only_batch:
-                self._only_batch.append(self._batch(self.positions, switched))
-            yield self._only_batch[0]
-            return
-        for positions in np.array_split(self.positions, -(-len(self.positions) // size)):
-            yield self._batch(positions, switched)
+        cells = len(self.positions) * self.entries_per_row * len(self.variables)
+        count = -(-len(self.positions) // size)
+        for at, positions in enumerate(np.array_split(self.positions, count)):
+            if not with_counterfactuals or (count > 1 and cells > _CELLS_KEPT):
+                yield self._batch(positions, switched)
+                continue
+            if (count, at) not in self._kept:
+                self._kept[count, at] = self._batch(positions, switched)
+            yield self._kept[count, at]
 
     def _batch(self, positions: Array, switched: Sequence[Attribute]) -> RowBatch:
         check_time()

@@ -15,6 +15,8 @@ from pytest_fairgate.metrics.counting.facts import Facts
 from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.models.rule import INVALID
 
+_ROUNDINGS = 4
+
 
 @dataclass
 class Effect:
@@ -46,7 +48,7 @@ class Tally:
         self.is_over_budget = False
         self.dealt = plan.sample.dealt(question.cells.codes)
         interventions = sum(map(plan.runs, self.variables))
-        self._counts = BlockCounts(question.cells, question.facts, self.dealt, interventions)
+        self._counts = BlockCounts(question, self.dealt, interventions)
         self.baseline = self._counts.baseline
 
     def new_effect(self, key: Key) -> Effect:
@@ -64,9 +66,11 @@ class Tally:
 
         Every batch of the plan's rows must be added once.
         """
-        moved = np.flatnonzero(
-            (after != (before if entries is None else before[entries])).any(axis=0)
-        )
+        own = before if entries is None else before[entries]
+        if before.dtype.kind == "f":  # numbers differ in their last digits from batch to batch
+            noise = _ROUNDINGS * np.finfo(before.dtype).eps * np.abs(before).max()
+            after = np.where(np.abs(after - own) <= noise, own, after)
+        moved = np.flatnonzero((after != own).any(axis=0))
         after, entries = after.take(moved, axis=1), moved if entries is None else entries[moved]
         if len(moved) and self._flips:
             self._count_flips(effect, batch, before, after, entries)
@@ -118,7 +122,8 @@ class Tally:
 
     def _changes(self, effect: Effect, after: Array) -> Changes:
         changes = effect.changes = effect.changes or self._counts.no_changes(effect.runs)
-        changes.invalid[(after == INVALID).any(axis=1)] = True
+        invalid = np.isnan(after) if after.dtype.kind == "f" else after == INVALID
+        changes.invalid[invalid.any(axis=1)] = True
         return changes
 
     def _finish(self, effect: Effect) -> None:

@@ -24,7 +24,9 @@ class ColumnVariable:
     @cached_property
     def values(self) -> Column:
         """All that the column can be set to: the forced values, then the observed ones."""
-        return self.forced if self.exhaustive else pd.concat([self.forced, self.observed])
+        if self.exhaustive:
+            return self.forced
+        return pd.concat([self.forced, self.observed], ignore_index=True)
 
     def own(self, positions: Array) -> Array:
         """Where in `values` the value of the row at each position is."""
@@ -44,8 +46,12 @@ class ColumnVariable:
 
 
 def column_variable(name: Any, column: Column, steps: int) -> ColumnVariable:
-    codes, observed = distinct_with_missing(column)
-    values = observed.iloc[:-1] if observed.iloc[-1:].hasnans else observed
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":  # twice as fast
+        numbers, codes = np.unique(column.to_numpy(), return_inverse=True)
+        codes, observed = codes.astype(np.int32), pd.Series(numbers, copy=False)
+    else:
+        codes, observed = distinct_with_missing(column)
+    values = observed.iloc[:-1] if observed.array[-1:].isna()[0] else observed
     if is_numeric(values) and len(values) > steps:
         forced = _evenly_spaced(values, steps)
     elif not is_numeric(values) and len(values) > MAX_CATEGORIES:
@@ -60,8 +66,9 @@ def _evenly_spaced(values: Column, steps: int) -> Column:
     numbers = values.to_numpy(dtype=float)
     finite = numbers[np.isfinite(numbers)]
     grid = np.linspace(finite.min(), finite.max(), steps)
-    whole = values.infer_objects().dtype.kind in "iu"
-    return pd.Series(grid.round().astype(np.int64) if whole else grid).astype(values.dtype)
+    whole = (values.infer_objects() if values.dtype == object else values).dtype.kind in "iu"
+    spaced = pd.Series(grid.round().astype(np.int64) if whole else grid, copy=False)
+    return spaced if spaced.dtype == values.dtype else spaced.astype(values.dtype)
 
 
 def canonical_order(codes: Sequence[Array]) -> Array:

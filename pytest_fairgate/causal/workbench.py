@@ -54,7 +54,7 @@ class Workbench:
 
     def __init__(self, question: Question, options: Options, most_rows: int | None = None) -> None:
         self._question, self._options = question, options
-        dataset, classifier = question.evaluation.dataset, question.evaluation.classifier
+        dataset = question.dataset
         places = np.arange(len(dataset))
         if most_rows is not None and most_rows < len(places):
             shuffled = np.random.default_rng(0).permutation(places)
@@ -75,7 +75,7 @@ class Workbench:
         skipped = () if shared else question.under_test
         self.columns = {Key(None, one.name): one for one in variables if one.name not in skipped}
         self.study = Study(features, places, variables, np.arange(len(places)), question.switched)
-        self.engine = engine_for(classifier.network, self.study, options.layers, options.tuned)
+        self.engine = engine_for(question, self.study, options.layers, options.tuned)
         repeats = shuffle_count(len(dataset), self.engine.column_cost)
         self._donors = shuffles(self._order, repeats)
         self._sampled = self.study
@@ -97,7 +97,7 @@ class Workbench:
         steps, widths = self._options.steps, self.engine.observe(self._sampled, self._options.steps)
         forced = {key: len(one.forced) for key, one in self.columns.items()}
         forced |= {Key(name, unit): steps for name in widths for unit in range(widths[name])}
-        sample = budgeting.Sample(places[chosen], rows, len(self._question.evaluation.dataset))
+        sample = budgeting.Sample(places[chosen], rows, len(self._question.dataset))
         return Plan(sample, forced, len(self._donors), self.engine.notes())
 
     def intervene(self, keys: Iterable[Key], tally: Tally, progress: Progress) -> None:
@@ -115,8 +115,7 @@ class Workbench:
         return Progress(f"profiling {self._question.subject}", work)
 
     def _read(self, places: Array) -> pd.DataFrame:
-        evaluation = self._question.evaluation
-        table, names = evaluation.dataset.table, evaluation.classifier.features
+        table, names = self._question.dataset.table, self._question.classifier.features
         if len(places) == len(table):
             features = table.read(names)
         else:
@@ -131,7 +130,7 @@ class Workbench:
 
     @cached_property
     def _row_codes(self) -> list[Array]:
-        dataset = self._question.evaluation.dataset
+        dataset = self._question.dataset
         labels = [] if dataset.label is None else [dataset.labels[0]]
         return [*(one.codes for one in dataset.attributes.values()), *labels]
 

@@ -72,3 +72,22 @@ class Highest:
         ours = self.decide(margins)
         if ((ours != decisions) & (ours != DOUBTFUL)).any() or (decisions < 0).any():
             raise MismatchError
+
+
+class Numbers:
+    """For a regression whose numbers are its margins times `scale`."""
+
+    def __init__(self, doubt: float, scale: float) -> None:
+        self._doubt, self._scale = doubt, scale
+
+    def decide(self, margins: Array) -> Array:
+        numbers: Array = margins[0] * self._scale
+        return numbers
+
+    def unsettled(self, lowest: Array, highest: Array, before: Array) -> Array:
+        unsettled: Array = lowest[0] != highest[0]
+        return unsettled
+
+    def learn(self, margins: Array, decisions: Array) -> None:
+        if not (np.abs(decisions / self._scale - margins[0]) <= self._doubt).all():
+            raise MismatchError

@@ -97,8 +97,9 @@ class MarginEngine(Engine):
             for variable, (own, table) in self._inputs.items():
                 if differ(units[:, own], table[variable.own(positions)]).any():
                     raise MismatchError
-            summed = self._reading.sum.over(units, self._owners)
-            self._sweep = Sweep(self._decide, batch, self._decide(rows), summed, raw)
+            before = self._decide(rows)
+            summed = self._reading.sum.over(units, self._owners, before.dtype.kind == "f")
+            self._sweep = Sweep(self._decide, batch, before, summed, raw)
         return self._sweep
 
     def _decide(self, rows: pd.DataFrame) -> Array:

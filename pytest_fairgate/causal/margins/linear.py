@@ -19,7 +19,7 @@ class Linear:
     most_entries: int = 2**17
     cost: float = 100
 
-    def over(self, units: Array, owners: Array) -> "LinearPass":
+    def over(self, units: Array, owners: Array, precise: bool) -> "LinearPass":
         return LinearPass(self, units)
 
 

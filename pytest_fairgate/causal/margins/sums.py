@@ -57,8 +57,11 @@ class Sum(Protocol):
     def cost(self) -> float:
         """Arithmetic operations for one entry under one run."""
 
-    def over(self, units: Array, owners: Array) -> Pass:
-        """For (entries, units) `units`. `owners` numbers each unit's column, or is −1."""
+    def over(self, units: Array, owners: Array, precise: bool) -> Pass:
+        """For (entries, units) `units`. `owners` numbers each unit's column, or is −1.
+
+        With `precise`, the margins themselves are wanted, and not only their side of a cut.
+        """
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.causal.margins.asking import ask_model
-from pytest_fairgate.causal.margins.cuts import DOUBTFUL, Cut, Highest, Threshold
+from pytest_fairgate.causal.margins.cuts import DOUBTFUL, Cut, Highest, Numbers, Threshold
 from pytest_fairgate.causal.margins.encoding import MismatchError
 from pytest_fairgate.causal.margins.sums import Inputs, Pass
 from pytest_fairgate.causal.row_batches import RowBatch
@@ -82,7 +82,12 @@ class Sweep:
         doubt = 0 if is_exact else max(_EXACT, summed.rounding + _SAFETY * error)
         self._margins = summed.margins + (0 if is_exact else offset)
         self._cut: Cut = (Threshold if len(raw) == 1 else Highest)(doubt)
+        if before.dtype.kind == "f":
+            scale = float(raw[0] @ before / (raw[0] @ raw[0] or np.nan))
+            self._cut = Numbers(doubt + _EXACT * np.abs(raw).max(), scale)
         self._cut.learn(self._margins, before)
+        if before.dtype.kind == "f":  # so that a row that does not move keeps its own number
+            self._margins = before[None].astype(float) / scale
         self._random = np.random.default_rng(0)
 
     def force(
@@ -125,12 +130,13 @@ class Sweep:
         doubtful = np.flatnonzero(decisions == DOUBTFUL)
         chosen = decisions != DOUBTFUL
         chosen[doubtful[:: max(1, len(doubtful) // _SPOT_CHECKS)]] = True
-        decisions[:] = DOUBTFUL
+        asked = np.zeros_like(chosen)
         while chosen.any():
             decisions[chosen] = self._ask(columns, np.split(chosen, ends))
             self._cut.learn(margins[:, chosen], decisions[chosen])
-            decisions = np.where(decisions == DOUBTFUL, self._cut.decide(margins), decisions)
-            chosen = decisions == DOUBTFUL
+            asked |= chosen
+            decisions = np.where(asked, decisions, self._cut.decide(margins))
+            chosen = ~asked & (decisions == DOUBTFUL)
         for one, settled in zip(columns, np.split(decisions, ends), strict=True):
             one.after.flat[one.asking] = settled
 

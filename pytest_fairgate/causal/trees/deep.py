@@ -52,7 +52,7 @@ class DeepTrees:
         self.cost = 100.0 * len(trees)
         self._firsts: Array | None = None
 
-    def over(self, units: Array, owners: Array) -> "DeepPass":
+    def over(self, units: Array, owners: Array, precise: bool) -> "DeepPass":
         if self._firsts is None:
             self._firsts = self._first_tests(np.where(self.is_leaf, -1, owners[self.unit]))
         return DeepPass(self, units, owners, self._firsts)

@@ -23,7 +23,7 @@ class _Grown:
 
     def __init__(self, tree: Tree) -> None:
         self.margin, self.tests = tree.margin, tree.tests()
-        self.values = tree.values.astype(np.float32)
+        self.values = tree.values
         self.number = number = np.min_scalar_type(len(tree.values) - 1).type
         self.left, self.right = tree.left.tolist(), tree.right.tolist()
         self.skips = None if tree.skips is None else list(map(number, tree.skips))
@@ -68,16 +68,18 @@ class ShallowTrees:
             default=0,
         )
         margins = 1 + max(tree.margin for tree in trees)
-        self.most_entries = min(2**15, _BYTES // (1 + size + 4 * margins * most_tests))
+        self.most_entries = _BYTES // (1 + size + 8 * margins * most_tests)
         self.cost = 10.0 * len(trees)
 
-    def over(self, units: Array, owners: Array) -> "ShallowPass":
-        return ShallowPass(self, units)
+    def over(self, units: Array, owners: Array, precise: bool) -> "ShallowPass":
+        return ShallowPass(self, units, np.float64 if precise else np.float32)
 
 
 class ShallowPass:
-    def __init__(self, model: ShallowTrees, units: Array) -> None:
+    def __init__(self, model: ShallowTrees, units: Array, precision: type) -> None:
         self._model, self.rounding = model, model.rounding
+        self._precision = precision
+        self._values: list[Array] = [tree.values.astype(precision) for tree in model.trees]
         self.margins = np.zeros((1 + max(tree.margin for tree in model.trees), len(units)))
         self._right: dict[Test, Array] = {}
         for unit, on in model.by_unit.items():
@@ -103,7 +105,7 @@ class ShallowPass:
         kinds, outcomes = _kinds(inputs, tests)
         # First each kind's margins less those of the kind before it, then less those of the first.
         count, size = kinds.max() + 1, self.margins.shape[1]
-        margins = np.zeros((len(self.margins), count, size), dtype=np.float32)
+        margins: Array = np.zeros((len(self.margins), count, size), dtype=self._precision)
         for at, some in nodes.items():
             self._add_steps(margins, at, some, outcomes)
         for kind in range(2, count):
@@ -130,7 +132,7 @@ class ShallowPass:
                 for node in changed:
                     goes_right = forced[node] if node in forced else self._right[tree.tests[node]]
                     leaves[node] = tree.join(node, goes_right, leaves)
-                scores[way] = tree.values.take(leaves[0], mode="wrap")
+                scores[way] = self._values[at].take(leaves[0], mode="wrap")
             if previous is not None:
                 margins[tree.margin, kind] += scores[way] - previous
             previous = scores[way]
