@@ -1,6 +1,7 @@
 """Which rows' decisions change when only their protected attributes do."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from pytest_fairgate.errors import listing
 from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.metrics.pairs import pairs_among
+from pytest_fairgate.metrics.repeats import Changes, changes
 from pytest_fairgate.metrics.switching import Switching
 from pytest_fairgate.models.checks.consistency import RANDOM
-from pytest_fairgate.models.checks.metered import answers_otherwise
+from pytest_fairgate.models.checks.metered import answers_otherwise, decided_in_each
 from pytest_fairgate.models.checks.probe import differing
 from pytest_fairgate.models.nested import same_inputs
 from pytest_fairgate.progress import Progress
@@ -43,6 +45,16 @@ class Counterfactuals(Switching):
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
         return self._changed_in(self.sets(attributes))
+
+    def changes_in_repeats(self, attributes: Sequence[Attribute]) -> Changes:
+        """In place of `changed`, for a model that is asked about each input several times."""
+        sets, parts = self.sets(attributes), []
+        self.reserve(sets)
+        decide = partial(decided_in_each, self._classifier)
+        for span, rows in self._dataset.table.chunks(self._classifier.features):
+            batches = (one for changing in sets for one in counterfactuals(changing, rows, span))
+            parts.append(changes(decide(rows), ((at, decide(other)) for at, other in batches)))
+        return Changes(*np.concatenate(parts, axis=1))
 
     def pairs(self, attributes: Sequence[Attribute], counted: Array) -> pd.DataFrame:
         """The rows that are `changed` and `counted`, as `pairs_among` lays them out."""

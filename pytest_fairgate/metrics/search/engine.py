@@ -16,6 +16,7 @@ _MOST_STEPS = 150  # from one row
 _MOST_STEPS_ONCE_FOUND = 30
 _ENOUGH = 0.75  # of the rows; the rest would cost the most, and show nothing new
 _PLENTY = 10_000
+_LATE = 0.45  # of the calls; with plenty of finds, the last ones are not worth their time
 _ROWS_PER_STEP = 16_384
 
 
@@ -34,6 +35,7 @@ class Engine:
         self._changes = np.full((len(space), min(most_changes, len(space.free))), NONE)
         self._open, self._untrimmed, self._is_found = np.zeros((3, len(space)), dtype=bool)
         self._reserved = 0  # to trim the finds, and for the caller to confirm them
+        self._late = asker.left * _LATE
         self._smallest_step = 1 + asker.left // (4_000 * self._input_cost)
         self.decisions = np.zeros(len(space), dtype=int)  # of the finds
 
@@ -56,7 +58,8 @@ class Engine:
         found = self._is_found.sum()
         most_steps = _MOST_STEPS_ONCE_FOUND if found else _MOST_STEPS
         rows = np.flatnonzero(self._open & (walk.steps < most_steps))
-        if not len(rows) or found >= enough:
+        is_late = found >= _PLENTY and self._spare < self._late
+        if not len(rows) or found >= enough or is_late:
             return False
         rows = rows[np.argsort(walk.distances(rows))]
         while len(rows):
@@ -121,7 +124,8 @@ class Engine:
         return reach
 
     def _step(self, walk: Walk, rows: Array) -> None:
-        asker, step = self._asker, walk.propose(rows)
+        asker = self._asker
+        step = walk.propose(rows, map_has_worked=self._is_found.any() or self._untrimmed.any())
         frame = self._space.frame(rows, step.changes)
         own = asker.steering(frame)
         worth = walk.is_promising(step, own.margins) | (not asker.has_scores)

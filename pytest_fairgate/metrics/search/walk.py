@@ -57,12 +57,14 @@ class Walk:
         """How far each margin is from where a counterfactual is likeliest to flip it."""
         return np.abs(self._off(rows, self._margins[rows]))
 
-    def propose(self, rows: Array) -> Step:
+    def propose(self, rows: Array, *, map_has_worked: bool) -> Step:
         stuck = self._misses[rows] >= _PATIENCE
         self._start_again(rows[stuck])
         self.steps[rows] += 1
         changes, expected = self._steered(rows)
         roaming = stuck & (self.steps[rows] > _STEPS_BEFORE_ROAMING)
+        if not map_has_worked:
+            roaming |= (self.steps[rows] > 2) & (self._chance.random(len(rows)) < 0.5)
         changes[roaming] = self._random(rows[roaming])
         return Step(rows, changes, expected, roaming)
 

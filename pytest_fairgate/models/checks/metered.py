@@ -7,6 +7,7 @@ answer only where a pass would rest on it, and only for as many calls as can be 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
@@ -61,6 +62,14 @@ def decided_in(classifier: Classifier, rows: pd.DataFrame, repeat: int) -> Array
     runner = Runner(lambda inputs: [x for (x,) in meter.answers(inputs, range(repeat, repeat + 1))])
     outputs = classifier.call(classifier.encode(rows), len(rows), runner)
     return classifier.require_valid(classifier.rule.decide(outputs))
+
+
+def decided_in_each(classifier: Classifier, rows: pd.DataFrame) -> Array:
+    """A metered model's decisions, shaped (rows, repeats)."""
+    meter = classifier.model.meter
+    assert meter is not None
+    classifier.outputs(rows)  # which sends all repeats together
+    return np.stack([decided_in(classifier, rows, one) for one in range(meter.repeats)], axis=1)
 
 
 def answers_otherwise(classifier: Classifier, rows: pd.DataFrame) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from pytest_fairgate import FairgateError, Service, progress
+from pytest_fairgate.metrics.repeats import noisy_cds
 from tests.models.service.screening import applicants, audit_of, screener
 
 ROWS = applicants()
@@ -51,6 +52,20 @@ def test_noise_is_not_taken_for_discrimination():
     chance = np.random.default_rng(0)
     noisy = Service(lambda row: "yes" if row["years"] + chance.normal(0, 3) > 5 else "no")
     assert "repeats" in audit_of(noisy).cds().reason
+
+
+@pytest.mark.parametrize(("bonus", "low", "high"), [(0, 0, 0.05), (6, 0.2, 0.5)])
+def test_repeats_tell_a_real_change_from_noise(bonus, low, high):
+    chance = np.random.default_rng(0)
+
+    def noisy(row):
+        merit = row["years"] + bonus * (row["sex"] == "Male")
+        return "yes" if merit + chance.normal(0, 3) > 5 else "no"
+
+    audit = audit_of(Service(noisy, repeats=5))
+    found = audit.evaluation.counterfactuals.changes_in_repeats(audit.dataset.select([]))
+    assert low <= noisy_cds(found).value <= high
+    assert audit.model.calls == 400 * 5
 
 
 def test_the_cap_is_checked_before_the_first_call_and_may_be_met_exactly():
