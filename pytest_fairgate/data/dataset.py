@@ -5,25 +5,25 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute, read_attribute, with_reference
-from pytest_fairgate.data.columns import Array, Column, as_numbers, distinct
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.groups import Grouping, intersect
+from pytest_fairgate.data.labels import Labelled
 from pytest_fairgate.data.membership import intersect_softly, read_membership
 from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.roles import read_counts, read_queries, read_weights
 from pytest_fairgate.data.strata import Strata, read_strata
-from pytest_fairgate.data.tables import Table, open_table
+from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.outcomes import with_outcomes
-from pytest_fairgate.errors import FairgateError, counted, require_known, unknown
+from pytest_fairgate.errors import FairgateError, require_known, unknown
 
 
-class Dataset:
+class Dataset(Labelled):
     """Rows with their protected attributes, labels and weights, and the rules for leaving out.
 
     Args:
@@ -37,22 +37,16 @@ class Dataset:
         counts: How many people each row stands for; None if that is one.
         min_group_size: In people, also where it was given as a share.
         strata: Those of `within` and of `adjust_for`, under the names of these options.
-        positions: In a `part`, where its rows are in the table.
     """
 
-    table: Table
     protected: list[Protected]
     attributes: dict[str, Attribute]
-    label: str | None
     weight: str | None
     weights: Array | None
     counts: Array | None
     queries: Array | None
     strata: dict[str, Strata]
-    positions: Array | None = None
-    missing: str
     min_group_size: int
-    _whole: "Dataset | None" = None
     _named_columns: Sequence[str]
     _named_classes: Sequence[Any]
 
@@ -140,10 +134,6 @@ class Dataset:
             vars(part).pop(name, None)
         return part
 
-    def take(self, per_row: Array) -> Array:
-        """What is given for each row of the table, for the rows of this part."""
-        return per_row if self.positions is None else per_row[self.positions]
-
     @property
     def people(self) -> int:
         """How many people the rows stand for."""
@@ -184,46 +174,6 @@ class Dataset:
         """Why a group of fewer people than `min_group_size` is left out."""
         return f"under min_group_size={self._size_as_given}"
 
-    @cached_property
-    def labels(self) -> tuple[Array, list[Any]]:
-        """Each row's position among the distinct labels (−1 if missing), and those labels."""
-        if self._whole is not None:
-            return self.take(self._whole.labels[0]), self._whole.labels[1]
-        codes, values = distinct(self._label_column())
-        return codes, values.tolist()
-
-    @cached_property
-    def label_numbers(self) -> Array:
-        """A regression's labels; NaN where one is missing."""
-        if self._whole is not None:
-            return self.take(self._whole.label_numbers)
-        numbers = as_numbers(self._label_column())
-        if (bad := ~np.isfinite(numbers) & ~self.unlabelled).any():
-            raise FairgateError(
-                f"In a regression the label {self.label!r} must hold numbers, and it does not in "
-                f"{counted(int(bad.sum()), 'row')}, first in row {bad.argmax() + 1:,}."
-            )
-        return numbers
-
-    @cached_property
-    def unlabelled(self) -> Array:
-        """Whether each row's label is missing."""
-        if self._whole is not None:
-            return self.take(self._whole.unlabelled)
-        return self._label_column().isna().to_numpy()
-
-    def with_labels(self, grouping: Grouping) -> Grouping:
-        """`grouping` for a metric that needs every row's label."""
-        unlabelled = self.unlabelled & (grouping.codes >= 0)
-        if unlabelled.any() and self.missing != "drop":
-            raise FairgateError(
-                f"The label {self.label!r} is missing in {counted(int(unlabelled.sum()), 'row')}. "
-                "Fill it in, or pass missing='drop' to leave them out of the metrics that need it."
-                + " If a word such as None or NA is a class, list it in classes."
-                * self.table.from_text
-            )
-        return grouping.without(unlabelled, f"{self.label} is missing")
-
     def with_weight(self, per_row: Array) -> Array:
         """`per_row` for the rows that count, which those of weight 0 do not."""
         return per_row if self.weights is None else per_row[self.weights > 0]
@@ -236,17 +186,6 @@ class Dataset:
                     "yields batches, give single rows; if the column is one-hot, give the value "
                     "that it stands for."
                 )
-
-    def _column(self, name: str) -> Column:
-        return self.table.read([name])[name]
-
-    def _label_column(self) -> Column:
-        if self.label is None:
-            raise FairgateError(
-                "This needs the true outcomes, and the audit has no label. Name their column, "
-                "as in label='income'."
-            )
-        return self._column(self.label)
 
     def _attribute(self, protected: Protected) -> Attribute:
         columns = self.table.read(protected.columns)

@@ -116,6 +116,12 @@ class Evaluation(Evidence):
             self._measures[key] = replace(measure, notes=notes, favorable_rate=self.favorable_rate)
         return self._measures[key]
 
+    def deciding(self, measure: Measure) -> Evidence:
+        """The evidence of the slice that gave `measure` its value."""
+        attributes = [self.dataset.attributes[name] for name in measure.attributes]
+        slices = slices_of(self.views.for_metric(measure.metric), attributes, adjusted=True)
+        return next(one.evidence for one in slices if measure.slice in (None, one.name))
+
     def _hidden(
         self, views: Sequence[View], metric: Metric, attributes: Sequence[Attribute]
     ) -> Iterator[str]:

@@ -18,6 +18,7 @@ from pytest_fairgate.metrics.run import Run
 from pytest_fairgate.metrics.scores.values import Scores, read_scores
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.rule import Rule
+from pytest_fairgate.models.score_rules import UncutRule
 from pytest_fairgate.models.scoring import Regression
 
 _CACHED = ("favored", "favorable_rate", "only_decision", "favorable_labels", "_labels", "scores")
@@ -142,6 +143,8 @@ class Outcomes:
     def with_outputs(self, outputs: Array) -> "Outcomes":
         """As if the model's scores had been these, in the form that it gives its own."""
         rule = self._scored()[1]
+        if self.task.decides and isinstance(rule, UncutRule):
+            raise FairgateError("Nothing says where this model cuts its scores. Give decisions.")
         outputs = outputs.reshape(len(self.dataset), rule.width)
         decisions = self.classifier.require_valid(rule.decide(outputs))
         known = self.classifier.rule.classes

@@ -17,6 +17,8 @@ from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.scores.ordering import Ordering
+from pytest_fairgate.metrics.scores.ranks import aucs
 
 _MEASURED_PARTS = {
     "accuracy": measure_rate,
@@ -83,15 +85,10 @@ def auc(by_label: Cells, probability: Array) -> Part:
 
     `by_label` has two cells: the rows whose label is favourable, and the others.
     """
-    levels, ranks = np.unique(probability, return_inverse=True)
-    weights = 1.0 if by_label.weights is None else by_label.weights / by_label.weights.max()
-    good, bad = (
-        np.bincount(ranks, (by_label.codes == cell) * weights, len(levels)) for cell in (0, 1)
-    )
-    value = (good * (np.cumsum(bad) - bad / 2)).sum() / (good.sum() * bad.sum())
-    # Its variance is at most that of a rate among the rarer label's rows (Birnbaum and Klose).
-    low, high = rate_interval(np.clip(value, 0, 1), by_label.effective_sizes().min())
-    return Part(Fraction(f"{value:.12f}"), float(low), float(high))
+    everyone = replace(by_label.pooled(), metric=METRICS["group_auc"])
+    found, ends = aucs(everyone, Ordering(probability, None, None, None), by_label.codes == 0)
+    low, high = ends(1)
+    return Part(Fraction(f"{found.values.item():.12f}"), low.item(), high.item())
 
 
 def f1(by_label: Cells, favored: Array) -> Part:

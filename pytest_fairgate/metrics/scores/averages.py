@@ -47,6 +47,7 @@ def _measure(evidence: Evidence, cells: Cells, unit: float) -> Measure:
     [statistic] = cells.metric.statistics
     assert isinstance(statistic, Mean)
     summary = summarise(cells, statistic.of(evidence.outcomes))
+    summary = replace(summary, means=summary.means.clip(statistic.least))  # a fit can overshoot
     return conclude(
         cells,
         Estimates(summary.means, summary.totals),

@@ -10,7 +10,7 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array, rows_by_code
 from pytest_fairgate.metrics.counting.concluding import conclude, why_unmeasurable
 from pytest_fairgate.metrics.counting.counts import Cells
-from pytest_fairgate.metrics.counting.estimates import Estimates, quotient
+from pytest_fairgate.metrics.counting.estimates import Ends, Estimates, quotient
 from pytest_fairgate.metrics.counting.intervals import critical_value, rate_ends
 from pytest_fairgate.metrics.counting.rates import measure_rates
 from pytest_fairgate.metrics.evidence import Evidence
@@ -20,9 +20,14 @@ from pytest_fairgate.metrics.scores.ordering import Ordering
 
 
 def measure_auc(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
+    cells, outcomes = evidence.cells(metric, attributes), evidence.outcomes
+    found, ends = aucs(cells, outcomes.scores.ordering, outcomes.favorable_labels)
+    reason = why_unmeasurable(cells, found.weights, "a label unlike the others in its group")
+    return conclude(cells, found, ends, reason=reason)
+
+
+def aucs(cells: Cells, ordering: Ordering, deserving: Array) -> tuple[Estimates, Ends]:
     """Each group's chance that a row with a favourable label outranks one without."""
-    cells, ordering = evidence.cells(metric, attributes), evidence.outcomes.scores.ordering
-    deserving = evidence.outcomes.favorable_labels
     ranked = deserving[ordering.order]
     right, pairs = np.zeros((2, *cells.shape))
     for group, (places, weights) in enumerate(_groups_in_order(cells, ordering)):
@@ -34,8 +39,7 @@ def measure_auc(evidence: Evidence, metric: Metric, attributes: Sequence[Attribu
     values = quotient(right, pairs).clip(0, 1)
     # Its variance is at most that of a rate among the rarer label's rows (Birnbaum and Klose).
     sizes = np.minimum(*(cells.among(one).effective_sizes() for one in (deserving, ~deserving)))
-    reason = why_unmeasurable(cells, pairs, "a label unlike the others in its group")
-    return conclude(cells, Estimates(values, pairs), rate_ends(values, sizes), reason=reason)
+    return Estimates(values, pairs), rate_ends(values, sizes)
 
 
 def measure_worst_cut(

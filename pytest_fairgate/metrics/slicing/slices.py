@@ -1,9 +1,10 @@
 """The slices in which a metric is measured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.evidence import Evidence
 
 _FITS = {"weighted means": False, "the least-squares fit": True}
@@ -40,7 +41,8 @@ def slices_of(
     """One at a time, since each holds its rows' answers."""
     within = views[0].evidence.dataset.strata.get("within")
     # If every row's stratum is missing and dropped, all rows together give the reason.
-    strata = (within.members if within else None) or {"": None}
+    strata: Mapping[str, Array | None] = within.members if within else {}
+    strata = strata or {"": None}
     fits = _FITS if any(one.membership is not None for one in attributes) else {"": False}
     count = len(views) * len(strata) * len(fits)
     for view in views:

@@ -96,9 +96,7 @@ def _worst_of(measures: dict[str, Measure]) -> Measure:
     figures = {one: measure.figure for one, measure in measures.items()}
     worst = replace(worst, slice=name, slices=figures)
     if worst.reason:
-        worst = replace(worst, reason=f"for {name}, {worst.reason}")
-    if worst.exact is None:
-        return worst
+        return replace(worst, reason=f"for {name}, {worst.reason}")
     further = min if worst.metric.higher_is_better else max
     low, high = map(further, zip(*(one.interval for one in measures.values()), strict=True))
     note = f"this is the value for {name}"

@@ -88,10 +88,11 @@ class Recorder:
         if not self.examples or not measure.metric.needs_counterfactuals or measure.exact is None:
             return []
         dataset = measure.audit.dataset
-        changed = measure.evaluation.counterfactuals.changed(dataset.select(measure.attributes))
-        rows = dataset.table.read(measure.audit.features).iloc[
-            np.flatnonzero(changed)[: self.examples]
-        ]
+        evidence = measure.evaluation.deciding(measure)
+        changed = evidence.counterfactuals.changed(dataset.select(measure.attributes))
+        inside = evidence.dataset.take(np.arange(len(dataset)))
+        chosen = inside[changed[inside]][: self.examples]
+        rows = dataset.table.read(measure.audit.features).iloc[chosen]
         return [
             {str(name): str(cell) for name, cell in row.items()} for row in rows.to_dict("records")
         ]

@@ -205,3 +205,24 @@ def test_through_pytest_with_a_report_a_baseline_and_a_waiver(project):
 def test_a_limit_in_percent_is_refused_once_the_task_is_known(project):
     project.configure("max_error_gap = 10")
     project.run().stdout.fnmatch_lines(["*max_error_gap must be a number from 0 to 1*"])
+
+
+def test_the_examples_of_cds_are_those_of_the_deciding_slice(project):
+    ROWS.to_csv(project.path / "rows.csv", index=False)
+    model = "lambda r: r['s'] + 0.3 * ((r['g'] == 'a') & (r['site'] == 'south'))"
+    project.write("scoring.py", f"def load():\n    return {model}\n")
+    keys = """
+        model = "scoring:load"
+        data = "rows.csv"
+        features = ["s", "g", "site"]
+        output = "scores"
+        favorable = 1
+        protected = "g"
+        select = { share = [0.1, 0.4] }
+        within = "site"
+    """
+    project.configure("max_cds = 0.01", keys)
+    [check] = project.report("--fairgate-examples=5")[1]["checks"]
+    assert check["status"] == "failed"
+    assert "share 0.4, site 'south'" in check["notes"][0]
+    assert [row["site"] for row in check["examples"]] == ["south"] * 5
