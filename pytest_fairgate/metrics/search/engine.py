@@ -125,7 +125,7 @@ class Engine:
 
     def _step(self, walk: Walk, rows: Array) -> None:
         asker = self._asker
-        step = walk.propose(rows, map_has_worked=self._is_found.any() or self._untrimmed.any())
+        step = walk.propose(rows, map_has_worked=bool((self._is_found | self._untrimmed).any()))
         frame = self._space.frame(rows, step.changes)
         own = asker.steering(frame)
         worth = walk.is_promising(step, own.margins) | (not asker.has_scores)
