@@ -95,8 +95,8 @@ class Evaluation(Evidence):
         require_honoured(self.options(attributes), honoured, subject)
 
     def cells(self, metric: Metric, attributes: Sequence[Attribute]) -> Cells:
-        """For code that counts by itself. Code that honours options asks `sliced()` instead."""
-        self.require_only((), "A profile", attributes)
+        """Only of an audit without options. Under them, ask a slice, as from `deciding`."""
+        self.require_only((), "Counting all rows as one slice", attributes)
         return super().cells(metric, attributes)
 
     @property

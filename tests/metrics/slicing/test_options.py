@@ -84,7 +84,11 @@ def test_metrics_of_scores_have_no_use_for_a_cut_off(metric):
 )
 def test_a_profile_and_a_trial_refuse_what_they_would_ignore(options):
     audit = modelled(**options)
-    for call in (audit.profile, audit.trial, lambda: audit.mitigate("group-thresholds")):
+    calls = [audit.trial, lambda: audit.mitigate("group-thresholds")]
+    calls.append(lambda: audit.evaluation.cells(METRICS["spd"], audit.dataset.select([])))
+    if options.keys() & {"select", "adjust_for"} or options.get("protected") is SOFT:
+        calls.append(audit.profile)
+    for call in calls:
         with pytest.raises(FairgateError, match="cannot honour"):
             call()
 
