@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 from pytest_fairgate import Audit
-from pytest_fairgate.mitigation.fitting import pose
 from pytest_fairgate.mitigation.inprocessing.cfa_training import CfaTraining
 
 
@@ -99,5 +98,5 @@ class Split:
 
 
 def cfa_training(split, network):
-    evaluation = split.audit(network, split.validation).evaluation
-    return CfaTraining(pose(evaluation, [], "overall_score", split.train, None, split.seed))
+    audit = split.audit(network, split.validation)
+    return CfaTraining(audit._problem([], audit._aim([], "overall_score"), split.train, split.seed))

@@ -15,7 +15,7 @@ import torch
 
 from benchmarks.study_cases import READERS, Trained, trained
 from benchmarks.study_summary import PAPER, SPLIT_CASE, UNTOUCHED, summary
-from pytest_fairgate.mitigation.tuning import is_near_constant
+from pytest_fairgate.mitigation.aiming.point import is_near_constant
 
 
 def run_case(network: Trained, attributes: list[str]) -> Iterator[dict]:

@@ -27,8 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _define_init(subparsers.add_parser("init", help="add an audit to pyproject.toml"))
     _define_report(subparsers.add_parser("report", help="redraw, merge, compare or plot reports"))
     _define_search(subparsers.add_parser("search", help="find discriminated inputs near the data"))
-    _define_trial(subparsers.add_parser("trial", help="try the mitigation methods on an audit"))
+    _define_trial(subparsers.add_parser("trial", help="find the cheapest fix for an audit"))
     options = parser.parse_args(arguments)
+    options.arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack '≤' or a group's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     from pytest_fairgate.commands.shared import safe
@@ -100,15 +101,23 @@ def _define_search(parser: argparse.ArgumentParser) -> None:
 def _define_trial(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("audit", nargs="?", help="a configured audit; default: the only one")
-    add("attributes", nargs="*", metavar="attribute", help="default: all protected attributes")
-    add("--metric", default="gds", choices=[name for name in METRICS if METRICS[name].profiled])
+    add("attributes", nargs="*", metavar="attribute", help="default: those furthest past a limit")
+    fairness = [name for name, metric in METRICS.items() if metric.about_fairness]
+    add("--metric", choices=fairness, help="the gap to report; all the limits are aimed at")
     add("--methods", nargs="+", metavar="METHOD", help="default: all")
+    add(
+        "--allow",
+        nargs="+",
+        default=(),
+        choices=["protected", "random"],
+        help="let a method win that decides by a protected attribute, or by lottery",
+    )
+    add(
+        "--keep-rate",
+        action=argparse.BooleanOptionalAction,
+        help="hold the overall favourable rate; default: where the audit sets its own cut-off",
+    )
     add("--train", type=Path, metavar="FILE", help="the training rows; default: the audit's")
     add("--seed", type=int, default=0)
-    add(
-        "--save",
-        type=Path,
-        metavar="FILE.pkl",
-        help="save the best model, preferring one that passes the gates",
-    )
+    add("--save", type=Path, metavar="FILE", help="save the winner, in the format of this suffix")
     parser.set_defaults(command="trial")

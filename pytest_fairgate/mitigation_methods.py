@@ -1,15 +1,17 @@
 """The methods of `Audit` that mitigate. Their libraries are imported only when one is called."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.errors import FairgateError, require_known
+from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.privacy import hiding_rows
 from pytest_fairgate.profile_methods import ProfileMethods
 
 if TYPE_CHECKING:
+    from pytest_fairgate.mitigation.aiming.aim import Aim, Limit
     from pytest_fairgate.mitigation.problem import Problem
     from pytest_fairgate.mitigation.trial import Trial
     from pytest_fairgate.models.mitigated import MitigatedModel
@@ -19,6 +21,7 @@ class MitigationMethods(ProfileMethods):
     """Applying one method, and trying them all."""
 
     train: Any
+    decide: str
     fit: Callable[..., Any] | None
 
     @abstractmethod
@@ -27,14 +30,25 @@ class MitigationMethods(ProfileMethods):
 
     @hiding_rows
     def mitigate(
-        self, method: str, *attributes: str, metric: str = "gds", train: Any = None, seed: int = 0
+        self,
+        method: str,
+        *attributes: str,
+        metric: str = "gds",
+        limit: "Limit" = None,
+        allow: Collection[str] = (),
+        keep_rate: bool | None = None,
+        train: Any = None,
+        seed: int = 0,
     ) -> Self:
-        """Apply one mitigation method to a copy of the model.
+        """Apply one mitigation method to a copy of the model, as `trial` does.
 
         Args:
-            method: The method's name, such as "reweighing".
+            method: The method's name, such as "constrained-training".
             attributes: The protected attributes to be fair to; by default, all.
             metric: What the method's settings are tuned for.
+            limit: As for `trial`. The method then loses as little as it can while meeting it.
+            allow: As for `trial`. A method that is asked for by name is never barred.
+            keep_rate: As for `trial`.
             train: The rows to learn from, in place of the audit's `train`.
             seed: Fixes the method's random choices.
 
@@ -45,11 +59,14 @@ class MitigationMethods(ProfileMethods):
             FairgateError: There are no training rows, or the method does not suit this model.
         """
         from pytest_fairgate.mitigation.fitting import apply
+        from pytest_fairgate.mitigation.holding_out import HoldingOut
 
         require_known("method", method, METHODS)
-        problem = self._problem(attributes, metric, train, seed)
+        problem = self._problem(
+            attributes, self._aim(attributes, metric, limit, allow, keep_rate), train, seed
+        )
         try:
-            return self._of(apply(method, problem), train)
+            return self._of(apply(method, HoldingOut(problem)).model, train)
         except FairgateError as error:
             raise FairgateError(f"Cannot apply {method}. {error}") from error
 
@@ -58,15 +75,25 @@ class MitigationMethods(ProfileMethods):
         self,
         *attributes: str,
         metric: str = "gds",
+        limit: "Limit" = None,
+        allow: Collection[str] = (),
+        keep_rate: bool | None = None,
         train: Any = None,
         methods: Sequence[str] | None = None,
         seed: int = 0,
     ) -> "Trial":
-        """Fit each method on the training rows, and rank them by what they do on the audit's.
+        """Find the cheapest fix: fit and rank each method on the training rows, then confirm it.
 
         Args:
             attributes: The protected attributes to be fair to; by default, all.
-            metric: What the methods are tuned for and ranked by.
+            metric: What the methods are tuned for.
+            limit: The value that `metric` must meet. For several limits at once, a dict such as
+                `{("spd", "sex"): 0.1, ("accuracy",): 0.8}`. Without one, the winner is the method
+                whose fall in gap most exceeds its fall in accuracy.
+            allow: "protected" lets a method win that uses a protected attribute to decide, and
+                "random" one that decides by lottery.
+            keep_rate: Hold the overall favourable rate within 2 points. By default that is done
+                where the audit sets its own cut-off.
             train: The rows to learn from, in place of the audit's `train`.
             methods: The names of the methods to try; by default, all.
             seed: Fixes the methods' random choices.
@@ -75,16 +102,53 @@ class MitigationMethods(ProfileMethods):
             Every method's result, or the reason why it has none, and the winner.
 
         Raises:
-            FairgateError: There are no training rows, or a name is unknown.
+            FairgateError: There are no training rows, or a name or a limit is wrong.
         """
         from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 
-        names, problem = choose_methods(methods), self._problem(attributes, metric, train, seed)
-        foreign = train is not None and train is not self.train
-        return run_trial(self, problem, names, lambda model: self._of(model, train), foreign)
+        names, aim = choose_methods(methods), self._aim(attributes, metric, limit, allow, keep_rate)
+        problem = self._problem(attributes, aim, train, seed)
+        limits = {goal.key: goal.limit for goal in aim.goals}
+        given = {
+            "metric": metric != "gds" and repr(metric),
+            "limit": limits
+            and repr(limits.get((metric, *aim.attributes), limits) if len(limits) == 1 else limits),
+            "allow": aim.allow and repr(sorted(aim.allow)),
+            "keep_rate": keep_rate is not None and repr(keep_rate),
+            "train": train is not None and train is not self.train and "train",
+            "seed": seed and str(seed),
+        }
+        arguments = [*map(repr, aim.attributes), *(f"{k}={v}" for k, v in given.items() if v)]
+        return run_trial(self, problem, names, lambda model: self._of(model, train), arguments)
 
-    def _problem(self, attributes: Sequence[str], metric: str, train: Any, seed: int) -> "Problem":
+    def _aim(
+        self,
+        attributes: Sequence[str],
+        metric: str,
+        limit: "Limit" = None,
+        allow: Collection[str] = (),
+        keep_rate: bool | None = None,
+    ) -> "Aim":
+        from pytest_fairgate.mitigation.aiming import aim
+
+        fairness = [name for name, one in METRICS.items() if one.about_fairness]
+        require_known("metric to mitigate", metric, fairness)
+        evaluation = self.evaluation
+        names = tuple(attribute.name for attribute in evaluation.dataset.select(attributes))
+        return aim.Aim(
+            METRICS[metric],
+            names,
+            len(evaluation.dataset),
+            aim.read_goals(limit, METRICS[metric], names, evaluation, self.decide),
+            aim.read_keep_rate(keep_rate, evaluation),
+            aim.read_allowances(allow),
+            must_prove=self.decide == "proven-fair",
+            selects=evaluation.slicing.cuts if evaluation.slicing.selects else (),
+        )
+
+    def _problem(
+        self, attributes: Sequence[str], aim: "Aim", train: Any = None, seed: int = 0
+    ) -> "Problem":
         from pytest_fairgate.mitigation.fitting import pose
 
-        rows = self.train if train is None else train
-        return pose(self.evaluation, attributes, metric, rows, self.fit, seed)
+        return pose(self.evaluation, aim, self.train if train is None else train, self.fit, seed)

@@ -34,5 +34,9 @@ def test_example(tmp_path, name, verdicts):
 def test_the_demo(tmp_path):
     done = run_in_copy("adult", tmp_path, "demo.py")
     assert done.returncode == 0, done.stdout
-    for shown in ("Recommended: ", "The best method is ", "Fairness checks: 5 passed."):
+    for shown in (
+        "The causal profile ",
+        "The cheapest fix that meets the limits is ",
+        "Fairness checks: 5 passed.",
+    ):
         assert shown in done.stdout

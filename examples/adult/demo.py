@@ -36,16 +36,15 @@ def a_gate_fails():
 
 
 def a_trial_finds_a_fix(folder):
-    step("2. Try every mitigation method.", "fairgate trial income sex --save fair.pkl")
-    return fairgate(["trial", "income", "sex", "--save", str(folder / "fair.pkl")]) == 0
+    step("2. Find the cheapest fix that passes.", "fairgate trial income --save fair.joblib")
+    return fairgate(["trial", "income", "--save", str(folder / "fair.joblib")]) == 0
 
 
 def the_fix_passes(folder):
-    step("3. Gate the saved model with the same limits.", "pytest")
+    step("3. Change only the model file, a plain torch module, and gate it.", "pytest")
     project = tomlkit.parse((HERE / "pyproject.toml").read_text())
     audit = project["tool"]["fairgate"]["audits"]["income"]
-    del audit["transform"]
-    audit.update(model="fair.pkl", trusted=True)
+    audit.update(model="fair.joblib", trusted=True)
     (folder / "pyproject.toml").write_text(tomlkit.dumps(project))
     return pytest.main(["-q", str(folder)]) == 0
 

@@ -19,6 +19,7 @@ class Need(Enum):
 
     MODEL = auto()
     NETWORK = auto()
+    OWN_DECISIONS = auto()  # no `select` decides in its place
     SCORES = auto()
     TWO_CLASSES = auto()
     TWO_GROUPS = auto()
@@ -51,6 +52,7 @@ class _EveryRate:
         return isinstance(statistic, statistics.Rate)
 
 
+_CUTS = (Need.OWN_DECISIONS,)
 _FAVOR = (
     statistics.SELECTION_RATE,
     statistics.TRUE_POSITIVE_RATE,
@@ -71,15 +73,22 @@ METHODS = {
         # Reweighing ranks first because, of the two, only it also serves individual fairness.
         Method("reweighing", PRE, (Need.MODEL,), _FAVOR, rank=1),
         Method("disparate-impact-remover", PRE, (Need.MODEL,), _FAVOR, rank=2),
-        Method("meta-fair", IN, (Need.MODEL, Need.TWO_CLASSES, Need.TWO_GROUPS), _FAVOR, rank=4),
+        Method("drop-features", PRE, (Need.MODEL,), _EveryRate()),
+        Method(
+            "meta-fair", IN, (*_CUTS, Need.MODEL, Need.TWO_CLASSES, Need.TWO_GROUPS), _FAVOR, rank=4
+        ),
         Method("adversarial-debiasing", IN, (Need.NETWORK,), _FAVOR, rank=1),
         Method("prejudice-remover", IN, (Need.NETWORK,), _ERRORS_AND_PRECISION, rank=2),
-        Method("exponentiated-gradient", IN, (Need.TWO_CLASSES, Need.MODEL), _ERRORS, rank=3),
-        Method("cfa", IN, (Need.NETWORK,), (*_FAVOR, *_EXPLANATIONS)),
-        Method("equalized-odds", POST, (Need.BOTH_LABELS,), _FAVOR, rank=2),
-        Method("calibrated-equalized-odds", POST, (Need.BOTH_LABELS,), _FAVOR, rank=3),
-        Method("reject-option", POST, (Need.SCORES,), _FAVOR, rank=1),
-        Method("group-thresholds", POST, (), _EveryRate()),
+        Method(
+            "exponentiated-gradient", IN, (*_CUTS, Need.TWO_CLASSES, Need.MODEL), _ERRORS, rank=3
+        ),
+        Method("cfa", IN, (*_CUTS, Need.NETWORK), (*_FAVOR, *_EXPLANATIONS)),
+        Method("constrained-training", IN, (Need.MODEL,), _EveryRate()),
+        Method("neuron-repair", IN, (Need.NETWORK,), _EveryRate()),
+        Method("equalized-odds", POST, (*_CUTS, Need.BOTH_LABELS), _FAVOR, rank=2),
+        Method("calibrated-equalized-odds", POST, (*_CUTS, Need.BOTH_LABELS), _FAVOR, rank=3),
+        Method("reject-option", POST, (*_CUTS, Need.SCORES), _FAVOR, rank=1),
+        Method("group-thresholds", POST, _CUTS, _EveryRate()),
     )
 }
 

@@ -12,6 +12,7 @@ _FOLDERS = {PRE: "pre", IN: "inprocessing", POST: "post"}
 _CHECKS: dict[Need, Callable[[Problem], None]] = {
     Need.MODEL: Problem.require_model,
     Need.NETWORK: Problem.require_network,
+    Need.OWN_DECISIONS: Problem.require_own_decisions,
     Need.SCORES: Problem.require_scores,
     Need.TWO_CLASSES: Problem.require_two_classes,
     Need.TWO_GROUPS: Problem.require_two_groups,

@@ -1,107 +1,73 @@
 """Everything that a method is given. It holds training rows only, never the audit's own."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.data.copies import with_copies
-from pytest_fairgate.data.counterfactuals import changing_sets, counterfactuals
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.data.sampling import by_weight
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.metrics.counting.counts import make_cells
-from pytest_fairgate.metrics.counting.facts import Facts
-from pytest_fairgate.metrics.counting.flips import flipped
-from pytest_fairgate.metrics.counting.formulas import unfairness
+from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.explanations.settings import Explaining
-from pytest_fairgate.metrics.metric import Metric
-from pytest_fairgate.metrics.outcomes import Outcomes
-from pytest_fairgate.mitigation.tuning import is_near_constant
+from pytest_fairgate.mitigation.aiming.aim import Aim
+from pytest_fairgate.mitigation.aiming.judge import Judge
+from pytest_fairgate.mitigation.training_rows import TrainingRows
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.task import Classification
 
 Fit = Callable[[Any, pd.DataFrame, Array, int], Any]
 
 
-@dataclass(frozen=True)
-class _Truth:
-    """The training rows' labels, among classes that include those the model never gave."""
-
-    task: Classification
-    favorable_classes: Array
-    favorable_labels: Array
-    label_classes: Array
-
-    def is_favorable(self, decisions: Array) -> Array:
-        return self.favorable_classes[decisions]
-
-
-class Problem:
-    """A model, its training rows and the unfairness to remove. Methods only read it.
+class Problem(TrainingRows):
+    """A model, the rows to learn from and the unfairness to remove. Methods only read it.
 
     Attributes:
-        dataset: The training rows with the audit's roles; `rows` is its table.
-        classifier: The user's model with its transform and decision rule.
         attributes: The protected attributes to be fair to.
-        classes: The names of the decisions; `favorable_classes` marks the favourable ones.
-        labels: Each row's true outcome, as a position in `classes`.
-        positive: Whether each row's true outcome is favourable.
         groups: Each row's position in `grouping.names`; −1 for a row that no group counts.
-        weights: Each row's weight, with a mean of 1.
         shared_columns: The columns that the audit's own rows have too.
-        outcomes: What the untouched model decides for the rows.
-        cells: Where the metric counts each row. If it compares no groups' rates, they are those
-            of parity, for a method that needs groups to train against before `merit` chooses.
+        judge: Weighs the method's settings, on rows that are held out for that.
+        whole: The same with all training rows, for fitting the chosen setting once more.
+        stand_ins: Where the model has learnt its training rows by heart: refits of it, each with
+            a mask of the rows that it did not see.
+        is_compared: Whether the judge must weigh the method even if it has no setting to choose.
+        shared: What one method of a trial has worked out and another can use.
     """
+
+    _PER_ROW = (*TrainingRows._PER_ROW, "groups")
 
     def __init__(
         self,
         dataset: Dataset,
         classifier: Classifier,
-        attributes: Sequence[str],
-        metric: Metric,
+        aim: Aim,
         *,
         fit: Fit | None = None,
         explaining: Explaining | None = None,
         seed: int = 0,
         shared_columns: Sequence[str] = (),
     ) -> None:
-        self.outcomes = Outcomes(dataset, classifier)
-        self.dataset, self.classifier = dataset, self.outcomes.classifier
-        self.metric, self.fit, self.seed = metric, fit, seed
+        super().__init__(dataset, classifier, aim.selects)
+        self.aim, self.metric, self.fit, self.seed = aim, aim.metric, fit, seed
         self.explaining = explaining or Explaining()
         self.shared_columns = shared_columns
-        self.rows = dataset.table.read()
-        self.attributes = dataset.select(attributes)
+        self.attributes = dataset.select(aim.attributes)
         self.grouping = dataset.grouping(self.attributes)
         self.groups = self.grouping.codes
-        given = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
-        self.weights: Array = given / given.mean()
-        self.positive = self.outcomes.favorable_labels
-        known = list(classifier.rule.classes)  # a function may never have said some labels
-        self.classes = known + [label for label in dataset.labels[1] if label not in known]
-        self.labels = np.array([self.classes.index(x) for x in dataset.labels[1]])[
-            dataset.labels[0]
-        ]
-        self.favorable_classes = classifier.task.favors(self.classes)
-        self._truth = _Truth(classifier.task, self.favorable_classes, self.positive, self.labels)
-        by_group = metric if metric.rates and metric.compares_groups else METRICS["gds"]
-        self.cells = make_cells(by_group, self.grouping, self.weights, self.facts())
-        everyone = dataset.grouping(self.attributes, keep_small=not metric.compares_groups)
-        self._measured = make_cells(metric, everyone, self.weights, self.facts())
+        self.judge = Judge(self, aim, lambda: self.answers(self.rows, self.classifier))
+        self.whole: Problem = self
+        self.stand_ins: Sequence[tuple[Array, Classifier]] = ()
+        self.is_compared = False
+        self.shared: dict[Any, Any] = {}
 
-    def facts(self, decisions: Array | None = None, flips: Array | None = None) -> Facts:
-        """What is true of the rows under `decisions`; by default, under the untouched model's."""
-        decisions = self.outcomes.decisions if decisions is None else decisions
-        return Facts(self._truth, decisions, flips=flips)
+    @property
+    def cells(self) -> Cells:
+        """Where the metric counts each row; for one that compares no groups' rates, parity does."""
+        by_group = self.metric.rates and self.metric.compares_groups
+        return self.cells_for(self.metric if by_group else METRICS["gds"], self.protected)
 
     @property
     def protected(self) -> list[str]:
@@ -137,6 +103,13 @@ class Problem:
                 "MLPClassifier. exponentiated-gradient serves the same end for other models."
             )
 
+    def require_own_decisions(self) -> None:
+        if self.selects:
+            raise FairgateError(
+                "It sets its own cut-offs, and under select the best scores are favoured whatever "
+                "those are. Use a method that changes the scores, such as constrained-training."
+            )
+
     def require_two_classes(self) -> None:
         if len(self.classes) != 2:
             raise FairgateError(
@@ -159,8 +132,8 @@ class Problem:
             )
 
     def require_both_labels(self) -> None:
-        cells = make_cells(METRICS["equalized_odds"], self.grouping, None, self.facts())
-        lacking = np.flatnonzero((cells.count(weights=self.weights) == 0).any(axis=0))
+        cells = self.whole.cells_for(METRICS["equalized_odds"], self.protected)
+        lacking = np.flatnonzero((cells.count(weights=self.whole.weights) == 0).any(axis=0))
         if len(lacking):
             names = listing(group_text(self.grouping.names[group]) for group in lacking)
             raise FairgateError(
@@ -168,37 +141,12 @@ class Problem:
                 "train. Add rows, or leave small groups out with min_group_size."
             )
 
-    @cached_property
-    def _counterfactuals(self) -> list[tuple[Array, pd.DataFrame]]:
-        if not self.metric.needs_counterfactuals:
-            return []
-        switched = [
-            with_copies(one, self.dataset, self.classifier.features) for one in self.attributes
-        ]
-        sets = changing_sets(switched)
-        return [pair for some in sets for pair in counterfactuals(some, self.rows, slice(None))]
-
-    @property
-    def frames(self) -> list[pd.DataFrame]:
-        """The rows whose decisions `merit` needs: `rows` and, for CDS, their counterfactuals."""
-        return [self.rows, *(frame for _, frame in self._counterfactuals)]
-
-    def merit(self, decisions: Sequence[Array]) -> float:
-        """Accuracy minus the metric, given the decisions for each of `frames`."""
-        own, *others = decisions
-        favored = self.favorable_classes[own]
-        rate = float(np.average(favored, weights=self.weights))
-        if (own < 0).any() or is_near_constant(rate, self.outcomes.favorable_rate):
-            return -math.inf
-        owners = (owners for owners, _ in self._counterfactuals)
-        flips = flipped(own, zip(owners, others, strict=True), self.classifier.task.differs)
-        cells, hit = self._measured.select(self.facts(own, flips))
-        hits, totals = cells.count(hit, self.weights), cells.count(weights=self.weights)
-        accuracy = np.average(own == self.labels, weights=self.weights)
-        # Refusing a whole group would take it out of a rate that only favoured rows count for.
-        emptied = self.metric.decided_among and not totals.all()
-        gap = 1 if emptied else unfairness(self.metric, hits, totals)
-        return float(accuracy - np.nan_to_num(gap, nan=1))
+    def dealt(self) -> tuple[Array, Array, Array]:
+        """The rows in random order; each one's place among its like, and their number."""
+        shuffled = np.random.default_rng(self.seed).permutation(len(self.rows))
+        kinds = [one[shuffled] for one in (self.groups, self.labels, self.weights > 0)]
+        alike = pd.Series(shuffled).groupby(kinds)
+        return shuffled, alike.cumcount().to_numpy(), alike.transform("size").to_numpy()
 
     def equally_weighted(self) -> Array:
         """Positions of rows in a group, repeated by weight, for libraries that take no weights."""

@@ -8,19 +8,28 @@ import pandas as pd
 
 from pytest_fairgate.metrics.catalog import subject
 
+UNTOUCHED = "(no mitigation)"
+_SHOWN = ["gap", "cds", "accuracy_lost", "auc_lost", "favorable_rate", "native", "meets_limits"]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """Methods fitted on training rows and measured on the audit's.
+    """Methods fitted and ranked on training rows, and measured on the audit's.
 
     Attributes:
-        table: A row per method. `gap` is the trial's metric, turned so that higher is worse;
-            `group_gap` is SPD, or GDS for several attributes; `score` is the fall in `gap` minus
-            the fall in `accuracy`; `reason` says why a method failed or cannot win.
-        best: The method with the highest score; None if none beats doing nothing.
+        table: A row per method, in the order in which they were tried. `gap` is the trial's metric,
+            turned so that higher is worse. `reason` says why a method failed, and `barred` why one
+            that worked cannot win. The manual's page on mitigation explains every column.
+        best: The winner; None if no method that is allowed is a fix.
         before: The same figures for the model as it is.
         candidates: The mitigated `Audit` of each method that worked.
         code: Python that applies and saves the winner, given a variable `audit`.
+        conclusion: Who won and at what price, or else what came nearest.
+        rates: Each group's favourable rate, with a row for the model as it is and for each method.
+        frontiers: The `gap` and `cost` of each setting that a `method` tried, on the tuning rows.
+        limit: The limit on `gap`, if there is one.
+        limits: All the limits, in words.
+        keep_rate: Whether the overall favourable rate was held.
     """
 
     metric: str
@@ -30,22 +39,21 @@ class Trial:
     best: str | None
     candidates: dict[str, Any]
     code: str | None
+    conclusion: str
+    rates: pd.DataFrame
+    frontiers: pd.DataFrame
+    limit: float | None
+    limits: tuple[str, ...]
+    keep_rate: bool
 
     def _headline(self) -> str:
-        title = f"Trial of {subject(self.metric, self.protected)}"
-        if self.best is None:
-            return f"{title}: no method beats doing nothing"
-        won, before = self.table.loc[self.best], self.before
-        needs = ", and needs the protected attribute to decide" if won["needs_protected"] else ""
-        return (
-            f"{title}: {self.best} takes the gap from {before['gap']:.3f} to {won['gap']:.3f} "
-            f"and accuracy from {before['accuracy']:.3f} to {won['accuracy']:.3f}{needs}"
-        )
+        return f"Trial of {subject(self.metric, self.protected)}. {self.conclusion}"
 
     def _figures(self) -> pd.DataFrame:
         ranked = self.table.sort_values("score", ascending=False, kind="stable")
-        untouched = pd.DataFrame([self.before | {"category": ""}], index=["(no mitigation)"])
-        return pd.concat([untouched.drop(columns="reason"), ranked.drop(columns="reason")])
+        ranked = ranked.sort_index(key=lambda names: names != self.best, kind="stable")
+        shown = _SHOWN if self.limits else _SHOWN[:-1]
+        return pd.concat([pd.DataFrame([self.before], index=[UNTOUCHED])[shown], ranked[shown]])
 
     def _reasons(self) -> list[str]:
         return [f"{method}: {why}" for method, why in self.table["reason"].items() if why]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 
@@ -12,19 +12,21 @@ from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.metrics.catalog import subject
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.mitigation.fitting import apply
+from pytest_fairgate.mitigation.aiming.aim import Aim
+from pytest_fairgate.mitigation.aiming.point import is_near_constant
+from pytest_fairgate.mitigation.conclusion import conclusion
+from pytest_fairgate.mitigation.fitting import Fitted, apply
+from pytest_fairgate.mitigation.holding_out import HoldingOut
+from pytest_fairgate.mitigation.price import Audited, standing
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.trial import Trial
-from pytest_fairgate.mitigation.tuning import is_near_constant
+from pytest_fairgate.mitigation.trial import UNTOUCHED, Trial
+from pytest_fairgate.mitigation.winner import Entrant, winner
+from pytest_fairgate.models.files.saving import usual_suffix
 from pytest_fairgate.models.mitigated import MitigatedModel
 from pytest_fairgate.progress import Progress
 
-_FIGURES = ("gap", "group_gap", "cds", "accuracy", "score")
-_NO_GAIN = 1e-12
-
-
-class Audited(Protocol):
-    def measure(self, metric: str, *attributes: str) -> Measure: ...
+_FLAGS = dict.fromkeys(["needs_protected", "native", "random"], False)
+_WORDS = dict.fromkeys(["meets_limits", "barred", "reason"])
 
 
 def choose_methods(methods: Sequence[str] | None) -> list[str]:
@@ -36,63 +38,111 @@ def choose_methods(methods: Sequence[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+class _Run:
+    """What is known so far of one trial."""
+
+    def __init__(
+        self, audit: Audited, problem: Problem, audit_of: Callable[[MitigatedModel], Audited]
+    ) -> None:
+        self._aim = aim = problem.aim
+        self._audit_of, self._rows = audit_of, HoldingOut(problem)
+        self._start = start = audit.measure(aim.metric.name, *aim.attributes)
+        if start.exact is None or start.reason:
+            name = subject(aim.metric.name, aim.attributes)
+            raise FairgateError(f"There is no trial, as {name} cannot be measured: {start.reason}.")
+        self._today = standing(audit, aim, problem.classifier)
+        figures = self._today.against(self._today, aim)
+        self._blank = (
+            {"category": None, **dict.fromkeys([*figures, "seconds"], math.nan)} | _FLAGS | _WORDS
+        )
+        self.before = (
+            self._blank
+            | figures
+            | {
+                "seconds": 0.0,
+                "needs_protected": bool(problem.already_needs),
+                "native": True,
+                "meets_limits": all(goal.met_today for goal in aim.goals) if aim.goals else None,
+            }
+        )
+        self.rates = {UNTOUCHED: self._today.rates}
+        self.candidates: dict[str, Any] = {}
+        self.entrants: list[Entrant] = []
+        self.points: list[tuple[str, float, float]] = []
+
+    def row_of(self, method: str) -> dict[str, Any]:
+        row, started = self._blank | {"category": METHODS[method].category}, perf_counter()
+        try:
+            self._enter(method, apply(method, self._rows), row)
+        except FairgateError as error:
+            row["reason"] = str(error)
+        row["seconds"] = perf_counter() - started
+        return row
+
+    def _enter(self, method: str, fitted: Fitted, row: dict[str, Any]) -> None:
+        aim, model, judge = self._aim, fitted.model, fitted.judge
+        candidate = self._audit_of(model)
+        found = standing(candidate, aim, candidate.evaluation.classifier)
+        missed = [str(one) for one in aim.goals if not one.is_met_by(candidate.measure(*one.key))]
+        row |= found.against(self._today, aim) | {
+            "needs_protected": bool(model.needs_protected),
+            "native": model.native is not None,
+            "random": model.decider.draws_lots,
+            "meets_limits": not missed if aim.goals else None,
+            "reason": _disqualified(
+                candidate.measure(aim.metric.name, *aim.attributes), self._start
+            ),
+        }
+        self.candidates[method], self.rates[method] = candidate, found.rates
+        self.points += [(method, *pair) for pair in judge.frontier()]
+        assert judge.chosen is not None
+        if not row["reason"]:
+            entrant = Entrant(method, aim, row, self.before, judge.chosen, judge.gain(), missed)
+            row["barred"] = entrant.breaks or entrant.shortcoming
+            self.entrants.append(entrant)
+
+
 def run_trial(
     audit: Audited,
     problem: Problem,
     methods: Sequence[str],
     audit_of: Callable[[MitigatedModel], Audited],
-    train_given: bool,
+    arguments: Sequence[str],
 ) -> Trial:
-    metric, protected = problem.metric.name, tuple(problem.protected)
-    start = audit.measure(metric, *protected)
-    if start.exact is None or start.reason:
-        name = subject(metric, protected)
-        raise FairgateError(f"There is no trial, as {name} cannot be measured: {start.reason}.")
-    before = _row(None, **_figures(audit, problem), score=0.0, seconds=0.0)
-    before["needs_protected"] = bool(problem.already_needs)
-    progress = Progress(f"trying methods for {subject(metric, protected)}", len(methods))
-    rows, candidates = {}, {}
+    """`arguments` are what `mitigate` must be given, as code, to fit as this trial does."""
+    aim, problem.is_compared = problem.aim, True
+    run, rows = _Run(audit, problem, audit_of), {}
+    progress = Progress(
+        f"trying methods for {subject(aim.metric.name, aim.attributes)}", len(methods)
+    )
     for method in methods:
-        row = rows[method] = _row(METHODS[method].category)
-        started = perf_counter()
-        try:
-            model = apply(method, problem)
-            candidate = audit_of(model)
-            row |= _figures(candidate, problem)
-        except FairgateError as error:
-            row["reason"] = str(error)
-        else:
-            candidates[method] = candidate
-            row["score"] = before["gap"] - row["gap"] - (before["accuracy"] - row["accuracy"])
-            row["needs_protected"] = bool(model.needs_protected)
-            row["reason"] = _disqualified(candidate.measure(metric, *protected), start)
-        row["seconds"] = perf_counter() - started
+        rows[method] = run.row_of(method)
         progress.advance()
-    eligible = [name for name, row in rows.items() if not row["reason"] and row["score"] > _NO_GAIN]
-    best = max(eligible, key=lambda name: rows[name]["score"], default=None)
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="method"))
-    table["reason"] = pd.Series([row["reason"] for row in rows.values()], table.index, object)
-    code = None if best is None else _code(best, problem, train_given)
-    return Trial(metric, protected, table, before, best, candidates, code)
+    for name in _WORDS:
+        table[name] = pd.Series([row[name] for row in rows.values()], table.index, object)
+    best = winner(run.entrants)
+    return Trial(
+        aim.metric.name,
+        aim.attributes,
+        table,
+        run.before,
+        best.method if best else None,
+        run.candidates,
+        _code(run.candidates[best.method].model, arguments) if best else None,
+        conclusion(aim, run.entrants, best),
+        pd.DataFrame.from_dict(run.rates, orient="index"),
+        pd.DataFrame(run.points, columns=["method", "gap", "cost"]),
+        _limit_on_gap(aim),
+        tuple(map(str, aim.goals)),
+        aim.keep_rate,
+    )
 
 
-def _row(category: str | None, **known: float) -> dict[str, Any]:
-    blank = dict.fromkeys([*_FIGURES, "seconds"], math.nan)
-    return {"category": category, **blank, **known, "needs_protected": False, "reason": None}
-
-
-def _figures(audit: Audited, problem: Problem) -> dict[str, float]:
-    value = audit.measure(problem.metric.name, *problem.protected).figure
-    try:
-        cds = audit.measure("cds", *problem.protected).figure
-    except FairgateError:  # too many counterfactuals is no reason to give up on a group metric
-        cds = math.nan
-    return {
-        "gap": problem.metric.unfairness(value),
-        "group_gap": audit.measure("gds", *problem.protected).figure,
-        "cds": cds,
-        "accuracy": audit.measure("accuracy").figure,
-    }
+def _limit_on_gap(aim: Aim) -> float | None:
+    return min(
+        (aim.metric.unfairness(one.limit) for one in aim.goals if aim.is_led_by(one)), default=None
+    )
 
 
 def _disqualified(after: Measure, before: Measure) -> str | None:
@@ -104,11 +154,9 @@ def _disqualified(after: Measure, before: Measure) -> str | None:
     return after.reason and f"Its result cannot be measured: {after.reason}."
 
 
-def _code(method: str, problem: Problem, train_given: bool) -> str:
-    arguments = [repr(name) for name in (method, *problem.protected)]
-    arguments += [f"metric={problem.metric.name!r}"] if problem.metric.name != "gds" else []
-    arguments += ["train=train"] if train_given else []
-    arguments += [f"seed={problem.seed}"] if problem.seed else []
+def _code(model: MitigatedModel, arguments: Sequence[str]) -> str:
+    suffix = ".pkl" if model.native is None else usual_suffix(model.native)
     return (
-        f"mitigated = audit.mitigate({', '.join(arguments)})\nmitigated.model.save('mitigated.pkl')"
+        f"mitigated = audit.mitigate({', '.join([repr(model.method), *arguments])})\n"
+        f"mitigated.model.save('mitigated{suffix}')"
     )

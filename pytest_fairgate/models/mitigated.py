@@ -18,9 +18,10 @@ from pytest_fairgate.models.adapters.base import Network
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.files.pickling import pickled
+from pytest_fairgate.models.files.saving import native_bytes
 from pytest_fairgate.storage import write_atomically
 
-_PICKLES = (".pkl", ".pickle")
+PICKLES = (".pkl", ".pickle")
 
 
 class Decider(ABC):
@@ -50,6 +51,11 @@ class Decider(ABC):
     def retrained(self) -> Classifier | None:
         """The user's model with new weights, if that is all that decides."""
         return None
+
+    @property
+    def draws_lots(self) -> bool:
+        """Whether chance has a say in some rows' decisions."""
+        return False
 
     @abstractmethod
     def decide(self, rows: pd.DataFrame) -> Array:
@@ -104,6 +110,10 @@ class Retrained(Decider):
         return self.classifier.probabilities(rows)
 
 
+class Native(Retrained):
+    """Its model is of the user's own class, and decides alike behind the user's own transform."""
+
+
 class MitigatedModel:
     """A classifier of raw rows. The original's transform and threshold are inside it.
 
@@ -126,6 +136,15 @@ class MitigatedModel:
         self.needs_protected = list(needs_protected)
         self.gives_probabilities = gives_probabilities
 
+    @property
+    def native(self) -> Any:
+        """An object of the user's own model class that decides alike, or None if there is none.
+
+        It takes the same inputs as the user's model, through the same transform and threshold, and
+        needs nothing of this package.
+        """
+        return self.decider.classifier.model.original if isinstance(self.decider, Native) else None
+
     def predict(self, rows: Any) -> Array:
         """The decision for each raw row, as a label."""
         labels: Array = self.classes_[self.decider.decide(self._read(rows))]
@@ -138,18 +157,26 @@ class MitigatedModel:
         return self.decider.probabilities(self._read(rows))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `load_model(path, trusted=True)` opens, here or in a later release.
+        """Write the model in the format that the file's suffix names.
 
         Args:
-            path: Its name ends in `.pkl`. A file that is there is replaced whole or not at all.
+            path: With `.pkl`, all of this model, which `load_model(path, trusted=True)` opens. With
+                any other suffix, such as `.json`, `.safetensors` or `.joblib`, just its `native`.
+                A file that is there is replaced whole or not at all.
 
         Raises:
-            FairgateError: If the model cannot be pickled, or the file cannot be written.
+            FairgateError: The format does not suit the model, or the file cannot be written.
         """
         file = Path(path)
-        if file.suffix.lower() not in _PICKLES:
-            raise FairgateError(f"A mitigated model is a pickle. Name it {file.stem}.pkl.")
-        write_atomically(file, pickled(self))
+        if file.suffix.lower() in PICKLES:
+            write_atomically(file, pickled(self))
+        elif self.native is not None:
+            write_atomically(file, native_bytes(self.native, file.name))
+        else:
+            raise FairgateError(
+                f"The model of {self.method} is more than an object of your own class, so it can "
+                f"only be a pickle that needs pytest-fairgate. Name it {file.stem}.pkl."
+            )
 
     def _read(self, rows: Any) -> pd.DataFrame:
         if hasattr(rows, "shape") and not hasattr(rows, "columns"):

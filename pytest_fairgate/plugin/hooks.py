@@ -1,5 +1,6 @@
 """The entry point. pytest loads it in every project, so it imports the rest only on demand."""
 
+import argparse
 import os
 import sys
 from collections.abc import Generator
@@ -31,10 +32,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         choices=("failed", "always", "never"),
         help="When to compute the causal profile. Default: always with a report, else failed.",
     )
+    add(
+        "--fairgate-whole-profile",
+        action="store_true",
+        help="Let profiles take as long as they need.",
+    )
     add("--fairgate-baseline", metavar="PATH", help="Default: fairgate-baseline.json in the root.")
     add("--fairgate-update", action="store_true", help="Write this run's values to the baseline.")
     add("--fairgate-prune", action="store_true", help="Drop baseline entries that no gate uses.")
     add("--fairgate-trial", action="store_true", help="Try mitigation methods on failed gates.")
+    add("--fairgate-markers", help=argparse.SUPPRESS)  # where `fairgate trial` wants their limits
     add(
         "--fairgate-examples",
         metavar="N",

@@ -16,6 +16,8 @@ class Options:
     always_collect: bool
     report: Path | None
     profile: str
+    profile_asked: bool
+    whole_profile: bool
     baseline: Path
     update: bool
     prune: bool
@@ -45,6 +47,8 @@ def read_options(config: pytest.Config, configured: Config, elsewhere: list[str]
         examples=max(
             0, config.getoption("fairgate_examples") or configured.table.get("examples", 0)
         ),
+        profile_asked=bool(profile or config.getoption("fairgate_whole_profile")),
+        whole_profile=bool(config.getoption("fairgate_whole_profile")),
         profile=profile or ("always" if report else "failed"),
     )
 

@@ -10,6 +10,7 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import AuditConfig
 from pytest_fairgate.gate.verdicts import Gatekeeper
+from pytest_fairgate.plugin.collecting import marked_limits
 from pytest_fairgate.plugin.collecting.collection import Collection
 from pytest_fairgate.plugin.collecting.discovery import discover, unreached_audits
 from pytest_fairgate.plugin.collecting.marker import read_marker
@@ -19,6 +20,7 @@ from pytest_fairgate.plugin.finishing.results import Results
 from pytest_fairgate.plugin.judging.explaining import Explainer
 from pytest_fairgate.plugin.judging.findings import EARLY, Ledger
 from pytest_fairgate.plugin.judging.judge import Judge
+from pytest_fairgate.plugin.judging.trying import Trying
 from pytest_fairgate.plugin.loading.overrides import Overrides
 from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.plugin.loading.tampering import Tampering
@@ -45,7 +47,8 @@ class Run:
         overrides, tampering = Overrides(configured, config), Tampering(configured)
         self._config, self.configured = config, configured
         self.supply = supply = Supply(configured, overrides, tampering)
-        ledger = Ledger(supply, Explainer(supply, options, baseline), options)
+        trying = Trying(configured, supply, baseline, asked=options.trial)
+        ledger = Ledger(supply, Explainer(supply, options, trying), options)
         self.judge = Judge(configured, gatekeeper, supply, ledger)
         completeness = Completeness()
         parts: list[object] = [self, self.judge, completeness]
@@ -62,6 +65,10 @@ class Run:
 
     def configured_audit(self, item: pytest.Item) -> AuditConfig:
         return self.configured.audit(read_marker(item).audit)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if file := self._config.getoption("fairgate_markers"):
+            marked_limits.write(session.items, self.configured, Path(file))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:

@@ -12,7 +12,7 @@ from fairlearn.metrics import demographic_parity_difference
 
 from pytest_fairgate import Audit, FairgateError, Trial
 from pytest_fairgate.causal.method_catalog import METHODS
-from pytest_fairgate.mitigation.tuning import is_near_constant
+from pytest_fairgate.mitigation.aiming.point import is_near_constant
 from tests.mitigation import loans
 from tests.mitigation.loans import HOLDOUT, TRAIN, network_audit, network_trial, pipeline_audit
 
@@ -33,7 +33,8 @@ def test_the_table_holds_what_fairlearn_measures_of_each_candidate():
         lost = trial.before["accuracy"] - accuracy
         assert row["score"] == pytest.approx(trial.before["gap"] - gap - lost)
         assert row["reason"] is None
-    assert trial.best == trial.table["score"].idxmax()
+    allowed = trial.table[trial.table["barred"].isna() & trial.table["native"]]
+    assert trial.table.loc[trial.best, "score"] > allowed["score"].max() - 0.03
     needing = trial.table.index[trial.table["needs_protected"]]
     assert set(trial.table.loc[needing, "category"]) == {"pre-processing", "post-processing"}
 
@@ -41,7 +42,13 @@ def test_the_table_holds_what_fairlearn_measures_of_each_candidate():
 def test_the_code_makes_the_winner(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     audit = pipeline_audit()
-    trial = audit.trial("sex", metric="equalized_odds", methods=["equalized-odds"], seed=3)
+    trial = audit.trial(
+        "sex",
+        metric="equalized_odds",
+        methods=["equalized-odds"],
+        seed=3,
+        allow=["protected", "random"],
+    )
     names = {"audit": audit}
     exec(trial.code, names)
     assert names["mitigated"].equalized_odds("sex").value == trial.table.loc[trial.best, "gap"]
@@ -51,7 +58,7 @@ def test_the_code_makes_the_winner(tmp_path, monkeypatch):
 def test_a_trial_of_cds_or_of_a_ratio():
     methods = ["disparate-impact-remover", "group-thresholds", "prejudice-remover"]
     audit = network_audit()
-    trial = audit.trial("sex", metric="cds", methods=methods)
+    trial = audit.trial("sex", metric="cds", methods=methods, allow="protected")
     assert trial.best == "disparate-impact-remover"
     assert trial.table["gap"].equals(trial.table["cds"])
     assert trial.table.loc["group-thresholds", "cds"] < audit.cds("sex").value
@@ -64,12 +71,14 @@ def test_a_method_that_fails_is_a_row_with_its_reason():
     def fit(*_):
         raise RuntimeError("<b>out of paper</b>")
 
-    trial = pipeline_audit(fit=fit).trial("sex", methods=["reweighing", "reject-option"])
+    trial = pipeline_audit(fit=fit).trial(
+        "sex", methods=["reweighing", "reject-option"], allow="protected"
+    )
     failed = trial.table.loc["reweighing"]
     assert math.isnan(failed["gap"])
     assert failed["reason"] == "fit failed with RuntimeError: <b>out of paper</b>"
     assert (trial.best, list(trial.candidates)) == ("reject-option", ["reject-option"])
-    assert "reject-option takes the gap from 0." in repr(trial)
+    assert "reject-option, which takes SPD by sex from 0." in repr(trial)
     assert "reweighing: fit failed" in repr(trial)
     assert "&lt;b&gt;out of paper" in trial._repr_html_()
 
@@ -96,6 +105,7 @@ def test_near_constant_is_relative_to_the_original(after, before, expected):
     assert is_near_constant(after, before) is expected
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_nothing_wins_when_nothing_beats_doing_nothing():
     rows = pd.DataFrame({"g": list("ab") * 40, "x": np.repeat(np.arange(40), 2)})
     rows["y"] = (rows["x"] >= 20).astype(int)
@@ -103,7 +113,7 @@ def test_nothing_wins_when_nothing_beats_doing_nothing():
     trial = audit.trial()
     assert trial.candidates
     assert trial.best is None
-    assert "no method beats doing nothing" in repr(trial)
+    assert "No method that is allowed gains more than it costs" in repr(trial)
 
 
 def test_the_model_and_the_process_are_left_as_they_were():

@@ -49,7 +49,13 @@ FORMAT_1 = {
 }
 # Between them, these hold each class that has a stable name, but for some adapters.
 FORMAT_2 = {
-    "scorecard": ["reweighing", "meta-fair", "exponentiated-gradient"],
+    "scorecard": [
+        "reweighing",
+        "meta-fair",
+        "exponentiated-gradient",
+        "constrained-training",
+        "calibrated-equalized-odds",
+    ],
     "decisions": ["equalized-odds"],
     "function": ["calibrated-equalized-odds"],
     "onnx": ["group-thresholds"],

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.mitigation.aiming.point import Point
 from pytest_fairgate.mitigation.deciders.membership import Coin, Membership, draw
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.tuning import best_of
 from pytest_fairgate.models.mitigated import Decider
 
 Lottery = Sequence[tuple[float, float]]  # (cut, chance)
@@ -24,6 +24,12 @@ class GroupCuts(Decider):
         self.lotteries = [[pair for pair in one if pair[1] > 0] for one in lotteries]
         self._scorer, self._membership = Scorer(problem), Membership(problem)
         self._coin = Coin(problem) if any(len(one) > 1 for one in self.lotteries) else None
+        if self._coin:
+            self._coin.require_enough_sides(problem)
+
+    @property
+    def draws_lots(self) -> bool:
+        return self._coin is not None
 
     @property
     def features(self) -> list[str]:
@@ -60,14 +66,34 @@ def row_cuts(lotteries: Sequence[Lottery], groups: Array, tosses: Array) -> Arra
     return np.asarray(cuts)
 
 
-def best_cuts(problem: Problem, candidates: Iterable[Sequence[Lottery]]) -> GroupCuts:
-    """The candidate with the most merit on the training rows."""
-    scorer, membership, coin = Scorer(problem), Membership(problem), Coin(problem)
-    frames = [(scorer(rows), membership(rows), coin(rows)) for rows in problem.frames]
+def best_cuts(problem: Problem, candidates: Iterable[Sequence[Lottery]]) -> Sequence[Lottery]:
+    """The candidate with the most merit, applied no further than any limits need."""
+    judge, scorer, membership, coin = (
+        problem.judge,
+        Scorer(problem),
+        Membership(problem),
+        Coin(problem),
+    )
+    frames = [
+        (scorer.unseen(problem, rows, owners), membership(rows), coin(rows))
+        for rows, owners in zip(judge.frames, judge.owners, strict=True)
+    ]
 
-    def merit(lotteries: Sequence[Lottery]) -> float:
-        return problem.merit(
-            [scorer.decide(scored, row_cuts(lotteries, *rest)) for scored, *rest in frames]
-        )
+    def weighed(lotteries: Sequence[Lottery]) -> tuple[Point, Sequence[Lottery]]:
+        cuts = ((scored, row_cuts(lotteries, *rest)) for scored, *rest in frames)
+        return judge.weigh([scorer.decide(*pair) for pair in cuts]), lotteries
 
-    return GroupCuts(problem, best_of(candidates, merit))
+    full = max(map(weighed, candidates), key=lambda pair: pair[0].merit)
+
+    def partly(share: float) -> tuple[Point, Sequence[Lottery]]:
+        return weighed([_partly(one, share, scorer) for one in full[1]])
+
+    return judge.choose(judge.weakened(full, partly, 8))
+
+
+def _partly(lottery: Lottery, share: float, scorer: Scorer) -> Lottery:
+    """A single cut comes part of the way from the model's own, and a lottery is held less often."""
+    (cut, _), *others = lottery
+    if others or not scorer.graded or np.isinf(cut):
+        return [*((cut, chance * share) for cut, chance in lottery), (UNCHANGED, 1 - share)]
+    return [(scorer.cut + share * (cut - scorer.cut), 1)]

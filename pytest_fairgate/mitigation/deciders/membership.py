@@ -10,9 +10,12 @@ from pytest_fairgate.data.attributes import MISSING, read_attribute
 from pytest_fairgate.data.columns import Array, distinct
 from pytest_fairgate.data.protected import Protected, as_list
 from pytest_fairgate.data.row_hash import coins, hash_cells
+from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.mitigation.problem import Problem
 
 _UNSEEN = -2
+_MOST_ON_ONE_COIN = 0.1  # of the rows
 
 
 class Membership:
@@ -78,6 +81,18 @@ class Coin:
 
     def __call__(self, rows: pd.DataFrame) -> Array:
         return coins(rows[self.columns], self._seed)
+
+    def has_enough_sides(self, problem: Problem) -> bool:
+        """Rows that share a coin win or lose together, so most of them must have their own."""
+        rows = problem.rows.iloc[at_random(len(problem.rows), 2_000)]
+        return bool(pd.Series(self(rows)).value_counts(normalize=True).max() <= _MOST_ON_ONE_COIN)
+
+    def require_enough_sides(self, problem: Problem) -> None:
+        if not self.has_enough_sides(problem):
+            raise FairgateError(
+                "It draws lots by the rows' unprotected columns, and too many rows are equal in "
+                "those. Add a column that tells rows apart, such as an id."
+            )
 
 
 def draw(chances: Array, tosses: Array) -> Array:

@@ -1,12 +1,15 @@
 """The untouched model's score for the favourable decision, which post-processing cuts anew."""
 
+import copy
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.models.classifier import Classifier
 
 # Equal rows can differ by a rounding error between batches; a cut must never fall between them.
 _DIGITS = 5
@@ -44,6 +47,35 @@ class Scorer:
         else:
             shares = classifier.rule.probabilities(outputs)
         return Scored(decisions, shares, shares[:, self.favorable].sum(axis=1))
+
+    def by(self, classifier: Classifier) -> "Scorer":
+        """The same for a refit of the model."""
+        other = copy.copy(self)
+        other.classifier = classifier
+        return other
+
+    def unseen(
+        self, problem: Problem, rows: pd.DataFrame | None = None, owners: Array | None = None
+    ) -> Scored:
+        """The training rows' scores, by stand-ins if the model has learnt those rows by heart.
+
+        Or the scores of `rows`, which stand for the training rows at `owners`.
+        """
+        key = Scorer, bool(problem.stand_ins)
+        if rows is None or owners is None or rows is problem.rows:
+            if key not in problem.shared:
+                own = problem.rows.copy(deep=False), np.arange(len(problem.rows))
+                problem.shared[key] = self.unseen(problem, *own)
+            return cast(Scored, problem.shared[key])
+        if not problem.stand_ins:
+            return self(rows)
+        places = [np.flatnonzero(unseen[owners]) for unseen, _ in problem.stand_ins]
+        refits = (self.by(refit) for _, refit in problem.stand_ins)
+        parts = [
+            vars(one(rows.iloc[at])) for one, at in zip(refits, places, strict=True) if len(at)
+        ]
+        order = np.argsort(np.concatenate(places))
+        return Scored(**{k: np.concatenate([part[k] for part in parts])[order] for k in parts[0]})
 
     def rounded(self, scores: Array) -> Array:
         """Scores to choose cuts between."""

@@ -28,9 +28,9 @@ class _Adversary:
         problem, self._decisions = trainer.problem, SoftHits(trainer)
         # It starts as the best guesser against the untouched network's decisions.
         totals = problem.cells.count(weights=problem.weights)
-        hits = problem.cells.count(problem.outcomes.favored, problem.weights)
+        hits = problem.cells.count(problem.favored, problem.weights)
         yes, no = (trainer.weights.new_tensor(part + 1).log() for part in (hits, totals - hits))
-        self._centre = problem.outcomes.favorable_rate
+        self._centre = problem.favorable_rate
         self.slopes = nn.Parameter(yes - no)
         self.priors = nn.Parameter(no + self._centre * (yes - no))
 

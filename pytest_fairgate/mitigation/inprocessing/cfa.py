@@ -1,6 +1,6 @@
 """The Comprehensive Fairness Algorithm of Zhao, Wang and Derr.
 
-λ and the checkpoint are chosen by overall score, on training rows that are set aside for that.
+λ and the checkpoint are chosen by overall score, on the tuning rows.
 """
 
 import math
@@ -16,9 +16,9 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
+from pytest_fairgate.mitigation.aiming.point import is_near_constant
 from pytest_fairgate.mitigation.inprocessing.cfa_training import CHECKPOINTS, STRENGTHS, CfaTraining
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.tuning import best_of, is_near_constant
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.mitigated import Retrained
 from pytest_fairgate.progress import Progress
@@ -27,7 +27,10 @@ MOST_ROWS = 24_000  # every checkpoint explains them all
 
 
 def fit_cfa(problem: Problem) -> Retrained:
-    learning, validation = (_dataset(problem, rows) for rows in _split(problem))
+    whole = problem.whole
+    learnt, held = _split(whole)
+    problem.judge.narrow_to(np.flatnonzero(np.isin(problem.judge.tuning.positions, held)))
+    learning, validation = _dataset(whole, learnt), _dataset(whole, held)
     explaining = problem.explaining
     if callable(explaining.explainer):
         explaining = replace(explaining, explainer=_remembering(explaining.explainer))
@@ -43,30 +46,21 @@ def fit_cfa(problem: Problem) -> Retrained:
             if one.exact is None:
                 raise FairgateError(f"It is tuned by the overall score, but {one.reason}.")
         progress.advance()
-        if is_near_constant(evaluation.outcomes.favorable_rate, problem.outcomes.favorable_rate):
+        if is_near_constant(evaluation.outcomes.favorable_rate, problem.favorable_rate):
             return -math.inf
         return sum(one.figure for one in scores)
 
     training = CfaTraining(
-        Problem(
-            learning,
-            problem.classifier,
-            problem.protected,
-            problem.metric,
-            explaining=explaining,
-            seed=problem.seed,
-        )
+        Problem(learning, problem.classifier, problem.aim, explaining=explaining, seed=problem.seed)
     )
-    return Retrained(best_of(training.candidates(), score))
+    return Retrained(max(training.candidates(), key=score))
 
 
-def _split(problem: Problem) -> tuple[Array, Array]:
-    """Rows to learn from, and a quarter to validate on, from every group and class."""
-    shuffled = np.random.default_rng(problem.seed).permutation(len(problem.rows))
-    shuffled = shuffled[((problem.groups >= 0) & (problem.weights > 0))[shuffled]]
-    cells = pd.Series(shuffled).groupby([problem.groups[shuffled], problem.labels[shuffled]])
-    place = cells.cumcount().to_numpy()
-    kept = place < cells.transform("size").to_numpy() * MOST_ROWS / max(1, len(shuffled))
+def _split(whole: Problem) -> tuple[Array, Array]:
+    """Rows to learn from, and a quarter to validate on, which are among the tuning rows."""
+    shuffled, place, sizes = whole.dealt()
+    counted = ((whole.groups >= 0) & (whole.weights > 0))[shuffled]
+    kept = counted & (place < sizes * MOST_ROWS / max(1, counted.sum()))
     learning, validation = shuffled[kept & (place % 4 > 0)], shuffled[kept & (place % 4 == 0)]
     if not len(learning):
         raise FairgateError("No group has two training rows of one class. Give more rows.")
@@ -74,7 +68,7 @@ def _split(problem: Problem) -> tuple[Array, Array]:
 
 
 def _dataset(problem: Problem, rows: Array) -> Dataset:
-    dataset = problem.dataset.with_rows(problem.rows.iloc[rows])
+    dataset = problem.dataset.with_rows(problem.part(rows).rows)
     dataset.min_group_size = 0  # it has been applied to the whole, and a part's groups are smaller
     return dataset
 

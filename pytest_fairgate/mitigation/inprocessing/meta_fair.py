@@ -16,7 +16,6 @@ from scipy.stats import multivariate_normal
 from pytest_fairgate.data.columns import Array, is_numeric
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.tuning import best_of
 from pytest_fairgate.models.mitigated import Decider
 
 _MOST_FEATURES = 16
@@ -25,10 +24,11 @@ _SAMPLE = 2_000
 
 def fit_meta_fair(problem: Problem) -> Decider:
     summary = Summary(problem)
-    frames = [summary(rows) for rows in problem.frames]
-    return best_of(
-        (MetaFair(problem, summary, shift) for shift in _solutions(problem, frames[0])),
-        lambda one: problem.merit([one.decide_summaries(frame) for frame in frames]),
+    frames = [summary(rows) for rows in problem.judge.frames]
+    found = (MetaFair(problem, summary, one) for one in _solutions(problem, summary(problem.rows)))
+    return problem.judge.choose(
+        (problem.judge.weigh([one.decide_summaries(frame) for frame in frames]), one)
+        for one in found
     )
 
 
@@ -84,7 +84,7 @@ def _solutions(problem: Problem, features: Array) -> Iterator[Shift]:
             values = lean + multipliers[0] * first + multipliers[1] * second
             return (values, first, second) if return_cs else values
 
-    today = problem.outcomes.favorable_rate
+    today = problem.favorable_rate
     for rate in today + min(today, 1 - today) * np.linspace(-0.4, 0.4, 5):
         bound = 2 * rate - 1
         found = Solver().gradientDescent(start.gaussian, bound, bound, None, share)
@@ -115,7 +115,7 @@ class Summary:
 
     def _raw(self, rows: pd.DataFrame) -> Array:
         if self._network is not None:
-            from pytest_fairgate.mitigation.training.trainer import hidden_values
+            from pytest_fairgate.mitigation.training.hidden_layer import hidden_values
 
             if (values := hidden_values(self._network, rows)) is not None:
                 return values

@@ -4,6 +4,7 @@ Some rows of the better served groups get their group's base rate for a score, u
 errors cost as much as the worst served one's.
 """
 
+from collections.abc import Sequence
 from functools import cache, reduce
 
 import numpy as np
@@ -12,7 +13,14 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.mitigation.deciders.cuts import ALWAYS, NEVER, UNCHANGED, Lottery, best_cuts
+from pytest_fairgate.mitigation.deciders.cuts import (
+    ALWAYS,
+    NEVER,
+    UNCHANGED,
+    GroupCuts,
+    Lottery,
+    best_cuts,
+)
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
@@ -22,7 +30,7 @@ _COSTS = ("weighted", "fnr", "fpr")
 
 def fit_calibrated_equalized_odds(problem: Problem) -> Decider:
     scorer = Scorer(problem)
-    scores = scorer(problem.rows).scores
+    scores = scorer.unseen(problem).scores
     if not scorer.graded or scores.min() < -1e-6 or scores.max() > 1 + 1e-6:
         raise FairgateError("It needs probabilities from 0 to 1. Use equalized-odds.")
     rates = [mix_rates(problem, scores, cost) for cost in _COSTS]
@@ -44,7 +52,24 @@ def fit_calibrated_equalized_odds(problem: Problem) -> Decider:
         pairs = zip(by_base_rate, mixes, strict=True)
         return [[(cut, mix), (UNCHANGED, 1 - mix)] for cut, mix in pairs]
 
-    return best_cuts(problem, map(lotteries, feasible))
+    return BaseRates(problem, best_cuts(problem, map(lotteries, feasible)), sums[0] / sums[1])
+
+
+class BaseRates(GroupCuts):
+    """A row that draws its group's base rate has that for its probability, which is calibrated."""
+
+    def __init__(self, problem: Problem, lotteries: Sequence[Lottery], rates: Array) -> None:
+        super().__init__(problem, lotteries)
+        self._rates = rates
+
+    def probabilities(self, rows: pd.DataFrame) -> Array:
+        shares, favorable = self._scorer(rows).shares, self._scorer.favorable
+        drawn = ~np.isnan(self._cuts(rows))
+        rates = self._rates[self._membership(rows)][drawn]
+        for side, total in ((favorable, rates), (~favorable, 1 - rates)):
+            part = np.maximum(shares[np.ix_(drawn, side)], 1e-12)
+            shares[np.ix_(drawn, side)] = part / part.sum(axis=1, keepdims=True) * total[:, None]
+        return shares
 
 
 def mix_rates(problem: Problem, scores: Array, cost: str) -> Array:

@@ -7,7 +7,14 @@ from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator
 
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.mitigation.deciders.cuts import ALWAYS, NEVER, UNCHANGED, GroupCuts, Lottery
+from pytest_fairgate.mitigation.deciders.cuts import (
+    ALWAYS,
+    NEVER,
+    UNCHANGED,
+    GroupCuts,
+    Lottery,
+    best_cuts,
+)
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
@@ -23,7 +30,7 @@ class _GivenScores(BaseEstimator):  # type: ignore[misc]
 
 def fit_equalized_odds(problem: Problem) -> Decider:
     scorer, rows = Scorer(problem), problem.equally_weighted()
-    scores = scorer.rounded(scorer(problem.rows).scores)
+    scores = scorer.rounded(scorer.unseen(problem).scores)
     optimiser = ThresholdOptimizer(
         estimator=_GivenScores(), constraints="equalized_odds", predict_method="predict"
     )
@@ -31,9 +38,8 @@ def fit_equalized_odds(problem: Problem) -> Decider:
     optimiser.fit(scores[rows, None], labels, sensitive_features=problem.groups[rows])
     mixes = optimiser.interpolated_thresholder_.interpolation_dict
     groups = range(len(problem.grouping.names))
-    return GroupCuts(
-        problem, [_lottery(mixes[g]) if g in mixes else [(UNCHANGED, 1)] for g in groups]
-    )
+    lotteries = [_lottery(mixes[g]) if g in mixes else [(UNCHANGED, 1)] for g in groups]
+    return GroupCuts(problem, best_cuts(problem, [lotteries]))
 
 
 def _lottery(mix: Any) -> Lottery:

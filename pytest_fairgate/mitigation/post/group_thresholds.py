@@ -7,7 +7,14 @@ import numpy as np
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counting.estimates import quotient
 from pytest_fairgate.metrics.statistics import FAVORED
-from pytest_fairgate.mitigation.deciders.cuts import ALWAYS, NEVER, UNCHANGED, Lottery, best_cuts
+from pytest_fairgate.mitigation.deciders.cuts import (
+    ALWAYS,
+    NEVER,
+    UNCHANGED,
+    GroupCuts,
+    Lottery,
+    best_cuts,
+)
 from pytest_fairgate.mitigation.deciders.scoring import Scorer
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
@@ -19,14 +26,16 @@ _WIDE_TIE = 0.02  # a block of equal scores with this share of a group is split 
 def fit_group_thresholds(problem: Problem) -> Decider:
     # A rate of favourable decisions rises as the cut falls, so a cut can be found for any value.
     rises = problem.cells.metric.rates[0].hit is FAVORED
-    return best_cuts(problem, _candidates(problem) if rises else _searched(problem))
+    return GroupCuts(
+        problem, best_cuts(problem, _candidates(problem) if rises else _searched(problem))
+    )
 
 
 def _candidates(problem: Problem) -> Iterator[list[Lottery]]:
     scorer = Scorer(problem)
-    scores = scorer.rounded(scorer(problem.rows).scores)
+    scores = scorer.rounded(scorer.unseen(problem).scores)
     groups = len(problem.grouping.names)
-    favored = problem.outcomes.favored
+    favored = problem.favored
     for stratum in range(problem.cells.shape[0]):  # all rows, or those with one label
         cells = [problem.cells.codes == stratum * groups + group for group in range(groups)]
         ladders = [_Ladder(scores[cell], problem.weights[cell]) for cell in cells]
@@ -40,7 +49,7 @@ def _candidates(problem: Problem) -> Iterator[list[Lottery]]:
 def _searched(problem: Problem) -> Iterator[list[Lottery]]:
     """For each of some rates, every group's cut that best trades its distance against accuracy."""
     scorer, cells, weights = Scorer(problem), problem.cells, problem.weights
-    scored = scorer(problem.rows)
+    scored = scorer.unseen(problem)
     scores = scorer.rounded(scored.scores)
     levels = np.unique(scores)
     between = np.append((levels[1:] + levels[:-1]) / 2, NEVER)

@@ -14,26 +14,24 @@ from pytest_fairgate.data.columns import Array, Column, is_numeric, with_values
 from pytest_fairgate.mitigation.deciders.membership import Membership
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.mitigation.training.retraining import Retraining
-from pytest_fairgate.mitigation.tuning import best_of
 from pytest_fairgate.models.mitigated import Decider, Retrained
 
 _RANKS = (np.arange(256) + 0.5) / 256
 
 
 def fit_disparate_impact_remover(problem: Problem) -> Decider:
-    if not problem.metric.needs_counterfactuals:
-        return _retrained(problem, Repair(problem))
+    judge, moves = problem.judge, True
     # A repair depends on the group, which CDS counts against it; hiding the columns does not.
-    return best_of(
-        (_retrained(problem, Repair(problem, moves=moves)) for moves in (False, True)),
-        lambda decider: problem.merit([decider.decide(rows) for rows in problem.frames]),
-    )
+    choices = (False, True) if problem.metric.needs_counterfactuals else (True,)
+    if problem.is_compared or len(choices) > 1:
+        tried = ((_retrained(problem, Repair(problem, one)), one) for one in choices)
+        moves = judge.choose((judge.weigh_decider(decider), one) for decider, one in tried)
+    return _retrained(problem.whole, Repair(problem.whole, moves))
 
 
 def _retrained(problem: Problem, repair: "Repair") -> Retrained:
     retrain = Retraining(problem, repair.applied(problem.rows))
     classifier = retrain(problem.weights)
-    retrain.decide(classifier)
     repaired = replace(
         classifier, features=repair.features, transforms=[repair, *classifier.transforms]
     )
@@ -97,7 +95,7 @@ class _QuantileMap:
 
 def _largest(problem: Problem) -> int:
     """The largest group, among those whose values are not missing."""
-    complete = np.all([one.codes >= 0 for one in problem.attributes], axis=0)
+    complete = np.all([one.codes[problem.positions] >= 0 for one in problem.attributes], axis=0)
     return int(np.bincount(problem.groups[complete & (problem.groups >= 0)]).argmax())
 
 

@@ -3,14 +3,25 @@
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.mitigation.aiming.point import Point
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.mitigation.training.retraining import Retraining
 from pytest_fairgate.models.mitigated import Decider, Retrained
 
 
 def fit_reweighing(problem: Problem) -> Decider:
-    retrain = Retraining(problem)
-    return Retrained(retrain(balancing_weights(problem)))
+    def trained(rows: Problem, strength: float) -> Retrained:
+        return Retrained(
+            Retraining(rows)((1 - strength) * rows.weights + strength * balancing_weights(rows))
+        )
+
+    def weighed(strength: float) -> tuple[Point, float]:
+        return problem.judge.weigh_decider(trained(problem, strength)), strength
+
+    strength = 1.0
+    if problem.is_compared or problem.aim.goals:
+        strength = problem.judge.choose(problem.judge.weakened(weighed(1), weighed, 2))
+    return trained(problem.whole, strength)
 
 
 def balancing_weights(problem: Problem) -> Array:

@@ -1,13 +1,14 @@
 """What the methods that add a term to the loss share: soft hits, and a search for strength."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from pytest_fairgate.mitigation.aiming.point import Point
 from pytest_fairgate.mitigation.training.trainer import Batch, Trainer
-from pytest_fairgate.mitigation.tuning import best_of
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.mitigated import Retrained
 from pytest_fairgate.models.torch.logits import threshold_logit
@@ -15,6 +16,7 @@ from pytest_fairgate.models.torch.logits import threshold_logit
 # Equal mean probabilities are not equal decisions, so penalties see sharpened probabilities.
 _SHARPNESS = 3
 _TINY = 1e-4
+_RATE_PENALTY = 30
 
 
 class SoftHits:
@@ -39,12 +41,15 @@ class SoftHits:
 
     def __call__(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """For the rows that the metric counts: the soft hit, the cell and the weight."""
-        sides = [batch.logits[:, side].amax(dim=1) for side in (self._favorable, ~self._favorable)]
-        soft = torch.sigmoid(_SHARPNESS * (sides[0] - sides[1] - self._cut))
+        soft = self.favored(batch)
         refused, favored = self._parts[:, :, batch.rows]
         hits, counted = refused + soft * (favored - refused)
         cells = self._cells[batch.rows].clamp(min=0)
         return hits / counted.clamp(min=_TINY), cells, batch.weights * counted
+
+    def favored(self, batch: Batch) -> Tensor:
+        sides = [batch.logits[:, side].amax(dim=1) for side in (self._favorable, ~self._favorable)]
+        return torch.sigmoid(_SHARPNESS * (sides[0] - sides[1] - self._cut))
 
 
 def best_strength(
@@ -54,15 +59,26 @@ def best_strength(
     also: Sequence[Tensor] = (),
 ) -> Retrained:
     """Train on at each strength in turn, and keep the stage with the most merit."""
+    judge, stages = trainer.problem.judge, list[tuple[Point, Classifier]]()
+    soft, today = SoftHits(trainer), trainer.weights.new_tensor(trainer.problem.favored)
 
-    def stages() -> Iterator[tuple[float, Classifier]]:
-        for strength in strengths:
-            trainer.train(
-                max(60, trainer.steps_for(1.5)),
-                lambda batch, strength=strength: strength * penalty(batch),  # type: ignore[misc]
-                rate=trainer.brisk_rate,
-                also=also,
-            )
-            yield trainer.merit(), trainer.snapshot()
+    def loss(strength: float, batch: Batch) -> Tensor:
+        if not judge.aim.keep_rate:
+            return strength * penalty(batch)
+        moved: Tensor = ((soft.favored(batch) - today[batch.rows]) * batch.weights).mean()
+        return strength * penalty(batch) + _RATE_PENALTY * moved.square()
 
-    return Retrained(best_of(stages(), lambda stage: stage[0])[1])
+    for strength in strengths:
+        steps = max(60, trainer.steps_for(1.5))
+        trainer.train(steps, partial(loss, strength), rate=trainer.brisk_rate, also=also)
+        stages.append(trainer.weighed())
+        if judge.aim.goals and stages[-1][0].meets:
+            break
+
+    def short_of_the_last(share: float) -> tuple[Point, Classifier]:
+        trainer.blend(stages[-2][1] if len(stages) > 1 else None, stages[-1][1], share)
+        return trainer.weighed()
+
+    return Retrained(
+        judge.choose([*stages[:-1], *judge.weakened(stages[-1], short_of_the_last, 6)])
+    )

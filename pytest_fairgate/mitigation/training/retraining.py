@@ -11,10 +11,16 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.mitigation.training.refitting import refitted
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming
+
+
+def needs_all_rows(problem: Problem) -> bool:
+    """Whether a retraining starts afresh, and so forgets the rows that were held out from it."""
+    return problem.fit is not None or not problem.classifier.model.is_module
 
 
 class Retraining:
@@ -31,7 +37,10 @@ class Retraining:
                 f"{type(self._model).__name__}. Give the audit fit=, a function "
                 "(model_copy, rows, weights, seed) that returns the trained model."
             )
-        self._inputs = problem.classifier.encode(self._rows)
+
+    @cached_property
+    def _inputs(self) -> Any:
+        return self._classifier.encode(self._rows)
 
     def __call__(
         self, weights: Array, labels: Array | None = None, brief: bool = False
@@ -79,21 +88,20 @@ class Retraining:
     def _trainer(self) -> Any:
         from pytest_fairgate.mitigation.training.trainer import Trainer
 
-        return Trainer(self._problem, self._inputs)
+        return Trainer(self._problem, self._rows)
 
     def _by_gradient(self, weights: Array, labels: Array | None, brief: bool) -> Classifier:
         trainer = self._trainer
-        if brief:  # goes on from the last refit, so that short runs add up to a long way
+        # A brief one goes on from the last, so that short runs add up to a long way.
+        if brief:
             trainer.train(30, labels=labels, weights=weights, rate=2 * trainer.brisk_rate)
-        else:
-            trainer.restart()
-            steps = max(120, trainer.steps_for(4))
-            trainer.train(steps, labels=labels, weights=weights, rate=trainer.brisk_rate)
-        snapshot: Classifier = trainer.snapshot()
-        return snapshot
+        trained: Classifier = trainer.snapshot() if brief else trainer.afresh(weights, labels)
+        return trained
 
     def _by_refit(self, weights: Array, labels: Array) -> Any:
         adapter = self._classifier.model
-        assert adapter.refit is not None
-        targets = pd.Series(adapter.classes or self._problem.classes).to_numpy()[labels]
-        return adapter.refit(self._inputs, targets, weights, self._problem.seed)
+        classes = adapter.classes or self._problem.classes
+        if adapter.classes is None and self._classifier.rule.kind != "labels":
+            classes = list(range(len(classes)))  # the names are the user's, and not the model's
+        targets = pd.Series(classes).to_numpy()[labels]
+        return refitted(adapter, self._inputs, targets, weights, self._problem.seed)

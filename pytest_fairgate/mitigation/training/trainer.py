@@ -2,25 +2,23 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
-import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.mitigation.aiming.point import Point
 from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.mitigation.training.hidden_layer import last_hidden
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.nested import take_rows
-from pytest_fairgate.models.rule import INVALID
-from pytest_fairgate.models.runner import as_outputs
+from pytest_fairgate.models.nested import map_leaves, take_rows
 from pytest_fairgate.models.torch.logits import as_logits
 from pytest_fairgate.models.torch.runner import TorchRunner
 
@@ -48,13 +46,20 @@ class Trainer:
     term sees the very outputs that will decide.
     """
 
-    def __init__(self, problem: Problem, inputs: Any = None) -> None:
+    def __init__(self, problem: Problem, rows: pd.DataFrame | None = None) -> None:
+        """`rows` are in place of the problem's."""
         problem.require_network()
         self.problem, self._network = problem, problem.classifier.network
         self.classifier = self._copy_of(self._network)
         self.module: nn.Module = self.classifier.model.original
+        # Adam's small steps vanish in half precision.
+        halves = {one.dtype for one in self.module.parameters()} & {torch.float16, torch.bfloat16}
+        self._half = next(iter(halves), None)
+        if self._half:
+            self.module.float()
+        self._masks: dict[Tensor, Tensor] = {}
         self._runner = cast(TorchRunner, self.classifier.model.scores)
-        self.inputs = self.encode(problem.rows) if inputs is None else inputs
+        self.inputs = self.encode(problem.rows if rows is None else rows)
         self.kind = self._output_kind()
         weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
         if not weights or self.kind in ("labels", "scores"):
@@ -79,7 +84,8 @@ class Trainer:
 
     def encode(self, rows: pd.DataFrame) -> Any:
         """The network's input for raw rows."""
-        return self.classifier.encode(rows, self._runner)
+        inputs = self.classifier.encode(rows, self._runner)
+        return map_leaves(lambda one: one.float() if _has_type(one, self._half) else one, inputs)
 
     def forward(self, inputs: Any, rows: int) -> tuple[Tensor, Tensor | None]:
         """Logits and the last hidden representation, for `rows` rows of encoded inputs."""
@@ -123,31 +129,72 @@ class Trainer:
                 errors = nn.functional.cross_entropy(logits, batch.labels, reduction="none")
                 loss = (errors * batch.weights).mean()
                 (loss if penalty is None else loss + penalty(batch)).backward()
+                for weight, mask in self._masks.items():
+                    weight.grad = None if weight.grad is None else weight.grad * mask
                 optimiser.step()
                 optimiser.zero_grad()
+
+    def train_only(self, masks: Mapping[str, Tensor]) -> None:
+        """From now on only these parameters change, and only where their masks are true."""
+        self._masks = {self.module.get_parameter(name): mask for name, mask in masks.items()}
+        self._learnt = [weight.requires_grad_(True) for weight in self._masks]
+
+    def afresh(self, weights: Array, labels: Array | None, haste: float = 1) -> Classifier:
+        """From the user's network, and on the same batches, so that only the arguments differ."""
+        self.restart()
+        self._random.manual_seed(self.problem.seed)
+        self._order = self._batches()
+        steps = max(120, self.steps_for(4))
+        self.train(steps, labels=labels, weights=weights, rate=haste * self.brisk_rate)
+        return self.snapshot()
 
     def steps_for(self, epochs: float) -> int:
         return math.ceil(epochs * len(self.labels) / self.batch_rows)
 
     def snapshot(self) -> Classifier:
         """The network as it is now, safe from further training. `Retrained` ships it."""
-        classifier = self._copy_of(self.classifier)
-        classifier.run(self.inputs, len(self.labels))  # settles what its outputs mean
+        self.module.zero_grad()
+        classifier, rows = self._copy_of(self.classifier), min(len(self.labels), 2_048)
+        inputs = take_rows(self.inputs, slice(rows), len(self.labels))
+        if half := self._half:
+            classifier.model.original.to(half)
+            inputs = map_leaves(
+                lambda one: one.to(half) if _has_type(one, torch.float) else one, inputs
+            )
+        classifier.run(inputs, rows)  # settles what its outputs mean
         return classifier
+
+    def blend(self, first: Classifier | None, second: Classifier, share: float) -> None:
+        """Go to the weights `share` of the way between two snapshots; None is the user's."""
+        start, end = ((one or self._network).model.original.state_dict() for one in (first, second))
+        between = {
+            k: v.lerp(end[k], share) if v.is_floating_point() else v for k, v in start.items()
+        }
+        self.module.load_state_dict(between)
 
     def restart(self, source: Classifier | None = None) -> None:
         """Go back to the weights of a snapshot, or to the user's."""
         self.module.load_state_dict((source or self._network).model.original.state_dict())
 
-    def merit(self) -> float:
-        """`Problem.merit` of the network as it is now."""
-        sizes = map(len, self.problem.frames)
-        outputs = list(map(self.classifier.run, self._tuning_inputs, sizes))
-        return self.problem.merit([self.classifier.rule.decide(part) for part in outputs])
+    def weighed(self) -> tuple[Point, Classifier]:
+        """A snapshot, and what the judge makes of it."""
+        judge, rule, favors = (
+            self.problem.judge,
+            self.classifier.rule,
+            self.problem.favorable_classes,
+        )
+        outputs = map(self.classifier.run, self._tuning_inputs, map(len, judge.frames))
+        answers = [
+            rule.probabilities(part)[:, favors].sum(axis=1)
+            if judge.aim.selects
+            else rule.decide(part)
+            for part in outputs
+        ]
+        return judge.weigh(answers), self.snapshot()
 
     @cached_property
     def _tuning_inputs(self) -> Sequence[Any]:
-        return [self.inputs, *map(self.encode, self.problem.frames[1:])]
+        return list(map(self.encode, self.problem.judge.frames))
 
     def _batches(self) -> Iterator[Tensor]:
         count = max(1, len(self.labels) // self.batch_rows)
@@ -169,32 +216,5 @@ class Trainer:
             return replace(network, model=adapt(copy.deepcopy(network.model.original)))
 
 
-@contextmanager
-def last_hidden(module: nn.Module) -> Iterator[list[Tensor]]:
-    """Yields a list that holds the input of whichever nn.Linear ran last, once one has."""
-    seen: list[Tensor] = []
-
-    def keep(_: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        seen[:] = [inputs[0].reshape(len(inputs[0]), -1)]
-
-    layers = [part for part in module.modules() if isinstance(part, nn.Linear)]
-    hooks = [layer.register_forward_pre_hook(keep) for layer in layers]
-    try:
-        yield seen
-    finally:
-        for hook in hooks:
-            hook.remove()
-
-
-def hidden_values(network: Classifier, rows: pd.DataFrame) -> Array | None:
-    """The last hidden representation of raw rows; None if the network has no nn.Linear."""
-    runner = cast(TorchRunner, network.model.scores)
-    parts = []
-    with runner.evaluating(), last_hidden(runner.module) as seen:
-        for batch in runner.batches(network.encode(rows, runner), len(rows)):
-            runner.call(*batch)
-            parts += seen
-    values = as_outputs(torch.cat(parts), len(rows)).astype(float) if parts else None
-    if values is not None and not np.isfinite(values).all():
-        network.require_valid(np.where(np.isfinite(values).all(axis=1), 0, INVALID))
-    return values
+def _has_type(leaf: Any, dtype: torch.dtype | None) -> bool:
+    return isinstance(leaf, Tensor) and leaf.dtype == dtype

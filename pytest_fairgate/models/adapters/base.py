@@ -174,6 +174,9 @@ class Adapter(Reader):
         """For a kind that needs more of the audit than its features."""
         return usual
 
+    def ignore_inputs(self, ignored: Array, means: Array) -> None:
+        """Where its kind has a way, make the model take the `ignored` inputs as their `means`."""
+
     def contents(self) -> Any:
         """What identifies the model's present state, where its attributes do not; else None."""
         return None

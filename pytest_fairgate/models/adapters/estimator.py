@@ -5,9 +5,11 @@ from functools import cached_property, partial
 from inspect import getattr_static
 from typing import Any, cast
 
+import numpy as np
+
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.sampling import by_weight
-from pytest_fairgate.errors import needs_extra
+from pytest_fairgate.errors import FairgateError, needs_extra
 from pytest_fairgate.models.adapters.base import Adapter, Network, Refit
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
 from pytest_fairgate.models.libraries import is_instance, real_names
@@ -69,6 +71,14 @@ class EstimatorAdapter(Adapter):
     def refit(self) -> Refit | None:
         return partial(_refit, self.original) if hasattr(self.original, "get_params") else None
 
+    def ignore_inputs(self, ignored: Array, means: Array) -> None:
+        final = vars(_steps(self.original)[-1])  # what is only computed cannot be changed
+        weight = final["coefs_"][0].T if "coefs_" in final else final.get("coef_")
+        bias = final["intercepts_"][0] if "intercepts_" in final else final.get("intercept_")
+        if isinstance(bias, np.ndarray) and np.shape(weight)[1:] == ignored.shape:
+            bias += weight[:, ignored] @ means[ignored]
+            weight[:, ignored] = 0
+
 
 def _steps(estimator: Any) -> list[Any]:
     """What a prediction passes through, with nested pipelines laid flat."""
@@ -109,25 +119,39 @@ def _as_module(network: Any) -> Any:
 def _refit(estimator: Any, inputs: Any, labels: Array, weights: Array, seed: int) -> Any:
     from sklearn.base import clone
 
-    model = clone(getattr(estimator, "best_estimator_", estimator))
+    fitted = getattr(estimator, "best_estimator_", estimator)
+    model = clone(fitted)
     settings = model.get_params()
+    if any(is_instance(one, "sklearn.frozen", "FrozenEstimator") for one in _learners(model)):
+        raise FairgateError(
+            "It retrains the model, and a FrozenEstimator never learns again. Give the audit fit=, "
+            "a function (model_copy, rows, weights, seed) that returns the trained model."
+        )
     unseeded = [k for k, v in settings.items() if k.endswith("random_state") and v is None]
-    model.set_params(**dict.fromkeys(unseeded, seed))
-    if keyword := _weight_keyword(model):
-        return model.fit(inputs, labels, **{keyword: weights})
+    model.set_params(**dict.fromkeys(unseeded, seed), **_without_early_stopping(fitted, settings))
+    if all(map(_takes_weights, _learners(model))):
+        return model.fit(inputs, labels, sample_weight=weights)
     repeated = by_weight(weights)
     return model.fit(take_rows(inputs, cast(slice, repeated), len(weights)), labels[repeated])
 
 
-def _weight_keyword(model: Any) -> str | None:
-    """The name under which `model.fit` takes row weights, if it does."""
-    from sklearn import get_config
+def _learners(model: Any) -> list[Any]:
+    """The model and each inside it that predicts. A wrapper may drop weights with a warning."""
+    inside = model.get_params().values()
+    return [model, *(one for one in inside if hasattr(one, "fit") and hasattr(one, "predict"))]
+
+
+def _takes_weights(model: Any) -> bool:
     from sklearn.utils.validation import has_fit_parameter
 
-    if not is_instance(model, "sklearn.pipeline", "Pipeline"):
-        return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
-    # A resampler would part the rows from their weights, and routing refuses prefixed names.
-    resamples = any(hasattr(step, "fit_resample") for _, step in model.steps)
-    name, last = model.steps[-1]
-    inner = None if resamples or get_config()["enable_metadata_routing"] else _weight_keyword(last)
-    return inner and f"{name}__{inner}"
+    return bool(has_fit_parameter(model, "sample_weight"))
+
+
+def _without_early_stopping(fitted: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """A booster's validation rows are gone, so it gets as many trees as it stopped at."""
+    stops = [
+        name for name in settings if name.startswith("early_stopping_round") and settings[name]
+    ]
+    trees = getattr(fitted, "best_iteration_", None) or getattr(fitted, "best_iteration", -1) + 1
+    changes = dict.fromkeys([*stops, *(["callbacks"] if settings.get("callbacks") else [])])
+    return changes | ({"n_estimators": trees} if trees and "n_estimators" in settings else {})

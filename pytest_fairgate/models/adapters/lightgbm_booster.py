@@ -3,16 +3,19 @@
 It reads columns by position, and turns a category that it does not know into a missing value.
 """
 
+import sys
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from pytest_fairgate.data.columns import is_numeric
-from pytest_fairgate.models.adapters.base import Adapter, Categories, TrainedOn
+from pytest_fairgate.data.columns import Array, is_numeric
+from pytest_fairgate.models.adapters.base import Adapter, Categories, Refit, TrainedOn
 from pytest_fairgate.models.libraries import is_instance, real_names
 from pytest_fairgate.models.runner import Runner
+
+_NOT_FOR_REFITS = ("num_iterations", "early_stopping_round", "categorical_feature", "metric")
 
 
 class LightGbmAdapter(Adapter):
@@ -51,6 +54,28 @@ class LightGbmAdapter(Adapter):
             categories[column] = Categories(list(known), typed=True)
         numbers = [column for column in given.columns if column not in columns]
         return TrainedOn(self.feature_names, True, categories, numbers)
+
+    @property
+    def refit(self) -> Refit | None:
+        return self._refit if self.scores.kind(None, 0) == "probabilities" else None
+
+    def _refit(self, inputs: Any, labels: Array, weights: Array, seed: int) -> Any:
+        lightgbm, booster = sys.modules["lightgbm"], self.original
+        # Read back from its text, the settings have their main names whichever the user gave.
+        given = lightgbm.Booster(model_str=booster.model_to_string()).params
+        settings = {name: value for name, value in given.items() if name not in _NOT_FOR_REFITS}
+        coded = [at for at, info in enumerate(self._infos) if info.get("values")]
+        rows = lightgbm.Dataset(
+            inputs,
+            labels,
+            weight=weights,
+            feature_name=booster.feature_name(),
+            categorical_feature="auto" if booster.pandas_categorical else coded,
+        )
+        rounds = (
+            booster.best_iteration if booster.best_iteration > 0 else booster.current_iteration()
+        )
+        return lightgbm.train(settings | {"verbosity": -1}, rows, rounds)
 
     def contents(self) -> Any:
         return self.original.model_to_string()

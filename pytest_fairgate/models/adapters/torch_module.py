@@ -6,8 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter, Network, TrainedOn
 from pytest_fairgate.models.libraries import is_instance
@@ -51,6 +53,15 @@ class TorchAdapter(Adapter):
 
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         return TrainedOn(self.feature_names, by_position=True)
+
+    def ignore_inputs(self, ignored: Array, means: Array) -> None:
+        weights = {name: one.data for name, one in self.original.named_parameters()}
+        name = next((name for name, one in weights.items() if one.ndim > 1), "")
+        weight, bias = weights.get(name), weights.get(name.removesuffix("weight") + "bias")
+        if weight is not None and bias is not None and weight.shape[1:] == ignored.shape:
+            columns = np.flatnonzero(ignored).tolist()
+            bias += weight[:, columns] @ weight.new_tensor(means[ignored])
+            weight[:, columns] = 0
 
     def contents(self) -> Any:
         module = self.original

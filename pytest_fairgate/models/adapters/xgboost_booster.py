@@ -6,7 +6,7 @@ In a column that was categorical in training, it takes plain integers for codes.
 import json
 import sys
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,15 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array, Column
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.adapters.base import Adapter, Categories, Cells, TrainedOn, as_table
+from pytest_fairgate.models.adapters.base import (
+    Adapter,
+    Categories,
+    Cells,
+    Refit,
+    TrainedOn,
+    as_table,
+)
+from pytest_fairgate.models.adapters.xgboost_refit import refit
 from pytest_fairgate.models.libraries import is_instance
 from pytest_fairgate.models.runner import Runner
 
@@ -105,6 +113,10 @@ class XgBoostAdapter(Adapter):
             },
             numbers=[column[name] for at, name in enumerate(names) if kinds[at] != "c"],
         )
+
+    @property
+    def refit(self) -> Refit | None:
+        return None if self.scores.kind(None, 0) == "labels" else partial(refit, self.original)
 
     def contents(self) -> Any:
         return bytes(self.original.save_raw("ubj"))

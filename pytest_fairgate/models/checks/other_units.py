@@ -29,7 +29,9 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
     }
     varying = [name for name, size in sizes.items() if size > 1]
     names = sorted(varying, key=lambda name: -sizes[name])[:_MOST_COLUMNS]
-    if not names or not any(one.is_fitted for one in probe.readings):
+    # A network has no splits, and its rounding errors grow with the values.
+    is_fitted = any(one.is_fitted for one in probe.readings)
+    if not names or not is_fitted or probe.classifier.model.network:
         return
     rows = next(dataset.table.chunks(names))[1].astype(float).replace([np.inf, -np.inf], np.nan)
     ends = rows.agg(["min", "max"])

@@ -15,6 +15,8 @@ PLACES = {
     "mitigated-model": "pytest_fairgate.models.mitigated:MitigatedModel",
     # Deciders
     "retrained": "pytest_fairgate.models.mitigated:Retrained",
+    "native": "pytest_fairgate.models.mitigated:Native",
+    "base-rates": "pytest_fairgate.mitigation.post.calibrated_equalized_odds:BaseRates",
     "group-cuts": "pytest_fairgate.mitigation.deciders.cuts:GroupCuts",
     "meta-fair": "pytest_fairgate.mitigation.inprocessing.meta_fair:MetaFair",
     "mixture": "pytest_fairgate.mitigation.inprocessing.exponentiated_gradient:Mixture",

@@ -1,23 +1,22 @@
 """The profile and the trial of a verdict, which stands whatever becomes of them."""
 
-import os
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pytest
 
-from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.failures import described
 from pytest_fairgate.gate.limits import Check
-from pytest_fairgate.gate.trials import judge_trial
 from pytest_fairgate.gate.verdicts import Verdict
-from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.plugin.judging.trying import Trying
 from pytest_fairgate.plugin.loading.supply import Supply
 from pytest_fairgate.plugin.options import Options
-from pytest_fairgate.report.advice_record import TrialRecord
+from pytest_fairgate.report.advice_record import ProfileRecord
 from pytest_fairgate.report.record import CheckRecord, Findings
+
+_WHOLE = "pytest --fairgate-whole-profile"
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,21 @@ class Case:
 
 
 class Explainer:
-    def __init__(self, supply: Supply, options: Options, baseline: Baseline) -> None:
-        self._supply, self._options, self._baseline = supply, options, baseline
-        self._trials: dict[Any, Any] = {}
+    def __init__(self, supply: Supply, options: Options, trying: Trying) -> None:
+        self._supply, self._options, self.trying = supply, options, trying
+        self._gate_seconds: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # by audit
+
+    def count(self, cases: Sequence[Case], seconds: float) -> None:
+        """An audit's profiles may take as long as its gates have."""
+        for audit in {case.verdict.measure.audit for case in cases}:
+            self._gate_seconds[audit] = self._gate_seconds.get(audit, 0) + seconds
 
     def has_work(self, verdict: Verdict) -> bool:
-        return self._wants_profile(verdict) or self._wants_trial(verdict)
+        return self._wants_profile(verdict) or self.trying.is_due(verdict)
 
-    def explain(self, findings: Findings, cases: list[Case]) -> None:
+    def explain(self, item: pytest.Item, findings: Findings, cases: list[Case]) -> None:
         """Add to each case's record. After a test's timeout, nothing more is started."""
         from pytest_fairgate.report.build.checks import file_under
-        from pytest_fairgate.report.build.profiles import profile_record
 
         timed_out: list[str] = []
 
@@ -54,75 +57,38 @@ class Explainer:
                 return None, " ".join(described(error).splitlines())
 
         def explain_one(case: Case) -> None:
-            measure, check = case.verdict.measure, case.check
-            source = self._supply.source_of(measure.audit)
-            options = source.configured.profile_options if source else {}
-            options = {"metric": measure.metric.name, **options}
-            if self._wants_profile(case.verdict):
+            verdict, check = case.verdict, case.check
+            if self._wants_profile(verdict):
                 check["profile_id"], check["profile_error"] = attempt(
-                    findings["profiles"],
-                    lambda: profile_record(measure.audit.profile(*measure.attributes, **options)),
+                    findings["profiles"], lambda: self._profile(verdict)
                 )
-            if self._wants_trial(case.verdict):
-                profile = findings["profiles"].get(check["profile_id"] or "")
+            if self.trying.is_due(verdict):
                 check["trial_id"], check["trial_error"] = attempt(
-                    findings["trials"],
-                    lambda: self._trial(case, profile["category"] if profile else None),
+                    findings["trials"], lambda: self.trying.record(item, verdict, case.gate)
                 )
 
-        for case in cases:
+        for case in sorted(cases, key=lambda one: one.verdict.status == "passed"):
             with self._supply.modules_of(case.verdict.measure.audit):
                 explain_one(case)
 
-    def trial_hint(self, item: pytest.Item, verdict: Verdict) -> str | None:
-        """The command that would run a trial, where one could help and none is due."""
-        measure = verdict.measure
-        if not _can_be_mended(verdict) or measure.audit.classifier.recorded:
-            return None
-        if self._wants_trial(verdict):
-            return None
-        source = self._supply.source_of(measure.audit)
-        if source and not source.overridden:
-            metric = (
-                [] if measure.metric.is_like(METRICS["gds"]) else ["--metric", measure.metric.name]
-            )
-            command = ["fairgate", "trial", verdict.name, *map(str, measure.attributes), *metric]
-        else:
-            file = os.path.relpath(item.path, item.config.invocation_params.dir)
-            command = ["pytest", "--fairgate-trial", f"{file}::{item.nodeid.partition('::')[2]}"]
-        if measure.audit.train is None:
-            return f"Give the audit its train rows, then measure the options: {shlex.join(command)}"
-        return f"Measure the options: {shlex.join(command)}"
-
     def _wants_profile(self, verdict: Verdict) -> bool:
-        due = self._options.profile in ("always", verdict.status)
-        return due and _can_be_explained(verdict) and not verdict.measure.audit.classifier.recorded
+        measure, due = verdict.measure, self._options.profile in ("always", verdict.status)
+        can = measure.metric.profiled and not verdict.reason
+        classifier = measure.audit.classifier
+        is_free = classifier.model.meter is None or self._options.profile_asked
+        return due and can and is_free and not classifier.recorded
 
-    def _wants_trial(self, verdict: Verdict) -> bool:
-        has_rows = verdict.measure.audit.train is not None
-        return self._options.trial and has_rows and _can_be_mended(verdict)
+    def _profile(self, verdict: Verdict) -> ProfileRecord:
+        from pytest_fairgate.causal.own_effect import own_effect
+        from pytest_fairgate.report.build.profiles import profile_record
 
-    def _trial(self, case: Case, recommended: str | None) -> TrialRecord:
-        from pytest_fairgate.report.build.trials import trial_record
-
-        measure = case.verdict.measure
-        key = measure.evaluation, measure.metric, measure.attributes
-        if key not in self._trials:
-            self._trials[key] = measure.audit.trial(*measure.attributes, metric=measure.metric.name)
-        source = self._supply.source_of(measure.audit)
-        checks = [*case.gate, *(source.configured.checks if source else ())]
-        return trial_record(
-            judge_trial(
-                self._trials[key], measure.audit, case.verdict.name, checks, self._baseline
-            ),
-            recommended,
-        )
-
-
-def _can_be_explained(verdict: Verdict) -> bool:
-    """Whether a profile or a trial has anything to work on."""
-    return verdict.measure.metric.profiled and not verdict.reason
-
-
-def _can_be_mended(verdict: Verdict) -> bool:
-    return verdict.status == "failed" and _can_be_explained(verdict)
+        measure = verdict.measure
+        audit, metric, source = measure.audit, measure.metric, self._supply.source_of(measure.audit)
+        options = source.configured.profile_options if source else {}
+        if self._options.whole_profile:
+            profile = audit.profile(*measure.attributes, metric=metric.name, **options)
+        else:
+            options |= {"gate_seconds": self._gate_seconds.get(audit, 0), "command": _WHOLE}
+            profile = audit.automatic_profile(*measure.attributes, metric=metric.name, **options)
+        protected = audit.dataset.select(measure.attributes)
+        return profile_record(profile, own_effect(measure.evaluation, metric, protected))

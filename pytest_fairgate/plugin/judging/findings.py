@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from time import perf_counter
 from typing import TYPE_CHECKING, TypedDict
 
 import pytest
@@ -34,6 +35,7 @@ class Ledger:
         self._supply, self._explainer, self._options = supply, explainer, options
         self.findings, self._entries = no_findings(), list[Entry]()
         self._unsent: list[Case] = []
+        self.started = perf_counter()  # when the present test began
 
     @cached_property
     def _recorder(self) -> "Recorder":
@@ -54,7 +56,7 @@ class Ledger:
             {"test": item.nodeid, "source": source, "file": file, "line": (line or 0) + 1},
             notes,
         )
-        check["trial_hint"] = self._explainer.trial_hint(item, verdict)
+        check["trial_hint"] = self._explainer.trying.hint(item, verdict)
         # For --junitxml, where a passing or waived gate would otherwise leave no trace.
         text = " ".join([f"{headline(check)}.", *caveats(check), *notes])
         item.user_properties.append(("fairgate", plain(text)))
@@ -68,6 +70,7 @@ class Ledger:
         cases, self._unsent = self._unsent, []
         if not cases:
             return
+        self._explainer.count(cases, perf_counter() - self.started)
         slow = [case for case in cases if self._explainer.has_work(case.verdict)]
         lines = [f"{STATUS_WORDS[one.check['status']]} {headline(one.check)}" for one in cases]
         early = pytest.TestReport(item.nodeid, item.location, {}, "passed", None, "setup")
@@ -75,7 +78,8 @@ class Ledger:
         # Only an xdist worker has to pass it through pytest, where other plugins see it too.
         results = item.config.pluginmanager.get_plugin("fairgate-results")
         (results or item.ihook).pytest_runtest_logreport(report=early)
-        self._explainer.explain(self.findings, slow)
+        self._explainer.explain(item, self.findings, slow)
+        self.started = perf_counter()
 
     def hand_over(self, report: pytest.TestReport) -> None:
         """Put everything written down so far on `report`, and start afresh."""

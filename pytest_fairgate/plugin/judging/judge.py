@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
@@ -56,6 +57,7 @@ class Judge:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
         __tracebackhide__ = True
+        self._ledger.started = perf_counter()
         result = yield
         if isinstance(item, GateItem):
             with _as_ours(item):

@@ -8,7 +8,7 @@ from pytest_fairgate.report.advice_record import ProfileRecord
 from pytest_fairgate.report.build.audits import number
 
 
-def profile_record(profile: Profile) -> ProfileRecord:
+def profile_record(profile: Profile, own_effect: float | None = None) -> ProfileRecord:
     neurons: dict[str, dict[str, float | None]] = {}
     for (layer, unit), effect in zip(profile.neurons.index, profile.neurons, strict=True):
         neurons.setdefault(layer, {})[str(unit)] = number(effect)
@@ -29,6 +29,7 @@ def profile_record(profile: Profile) -> ProfileRecord:
         "weaknesses": list(profile.weaknesses),
         "methods": list(profile.methods),
         "notes": list(profile.notes),
+        "own_effect": None if own_effect is None else number(own_effect),
     }
 
 

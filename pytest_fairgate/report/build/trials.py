@@ -1,35 +1,35 @@
-"""The record of a trial, and what it says about the profile's advice."""
+"""The record of a trial."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_fairgate.gate.trials import JudgedTrial
+from pytest_fairgate.mitigation.price import OTHER_METRICS
+from pytest_fairgate.mitigation.trial import UNTOUCHED, Trial
 from pytest_fairgate.report.advice_record import CandidateRecord, TrialRecord
 from pytest_fairgate.report.build.audits import number
 
 
-def trial_record(judged: JudgedTrial, recommended: str | None) -> TrialRecord:
-    """`recommended` is the category of method that the profile advised, if there is one."""
-    trial = judged.trial
-    candidates: dict[str | None, CandidateRecord] = {
-        str(method): _candidate(str(method), row, judged.passes.get(str(method)))
-        for method, row in trial.table.to_dict("index").items()
-    }
-    before = {**trial.before, "category": "none"}
-    winner, passing = candidates.get(trial.best), candidates.get(judged.best_that_passes)
+def trial_record(trial: Trial) -> TrialRecord:
+    rows = trial.table.to_dict("index").items()
+    before = _candidate(trial, UNTOUCHED, {**trial.before, "category": "none"})
     return {
         "metric": trial.metric,
         "protected": list(map(str, trial.protected)),
-        "before": _candidate("unmitigated", before, judged.passed_before),
-        "candidates": list(candidates.values()),
+        "before": {**before, "method": "unmitigated"},
+        "candidates": [_candidate(trial, str(method), row) for method, row in rows],
         "best": trial.best,
-        "recommended": recommended,
-        "conclusion": _conclusion(winner, passing, recommended),
+        "recommended": None,
+        "conclusion": trial.conclusion,
         "code": trial.code,
+        "limit": trial.limit,
+        "limits": list(trial.limits),
+        "keep_rate": trial.keep_rate,
     }
 
 
-def _candidate(method: str, row: Mapping[Any, Any], passes: bool | None) -> CandidateRecord:
+def _candidate(trial: Trial, method: str, row: Mapping[Any, Any]) -> CandidateRecord:
+    rates = trial.rates.to_dict("index").get(method, {})
+    frontier = trial.frontiers[trial.frontiers["method"] == method]
     return {
         "method": method,
         "category": str(row["category"]),
@@ -40,31 +40,18 @@ def _candidate(method: str, row: Mapping[Any, Any], passes: bool | None) -> Cand
         "score": number(row["score"]),
         "seconds": float(row["seconds"]),
         "needs_protected": bool(row["needs_protected"]),
-        "passes_gates": passes,
-        "reason": row["reason"] if isinstance(row["reason"], str) else None,
+        "passes_gates": row["meets_limits"],
+        "reason": row["reason"],
+        "price": {
+            "cost": number(row["cost"]),
+            "accuracy_lost": number(row["accuracy_lost"]),
+            "auc_lost": number(row["auc_lost"]),
+            "favorable_rate": number(row["favorable_rate"]),
+            "rates": {str(group): number(rate) for group, rate in rates.items()},
+            "other_metrics": {name: number(row[name]) for name in OTHER_METRICS},
+            "native": bool(row["native"]),
+            "random": bool(row["random"]),
+            "barred": row["barred"],
+            "frontier": frontier[["gap", "cost"]].to_numpy().tolist(),
+        },
     }
-
-
-def _conclusion(
-    winner: CandidateRecord | None, passing: CandidateRecord | None, recommended: str | None
-) -> str:
-    other = (
-        [f"The best that would pass the gates is {passing['method']}."]
-        if passing and passing is not winner
-        else []
-    )
-    if winner is None:
-        return " ".join(["No method gained more than it cost.", *other])
-    sentences = [f"The best method is {winner['method']} ({winner['category']})."]
-    if recommended is not None:
-        verb = "bears out" if recommended == winner["category"] else "does not bear out"
-        sentences.append(f"That {verb} the profile's advice of {recommended}.")
-    if winner["passes_gates"] is not None:
-        sentences.append(
-            f"It would {'pass' if winner['passes_gates'] else 'still fail'} the gates."
-        )
-    if winner["needs_protected"]:
-        sentences.append(
-            "It needs the protected attribute at decision time, which some uses forbid."
-        )
-    return " ".join([*sentences, *other])

@@ -1,4 +1,4 @@
-"""A trial's plot of gap against accuracy. Points carry their row numbers from its table."""
+"""A trial's plot of cost against gap. Points carry their row numbers from its table."""
 
 import math
 
@@ -8,7 +8,7 @@ from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.html.canvas import Canvas
 from pytest_fairgate.report.html.drawing import AMBER, BLUE, GREEN, INK, MUTED
 from pytest_fairgate.report.html.scales import padded
-from pytest_fairgate.report.text.trial_table import gap_title, ranked
+from pytest_fairgate.report.text.trial_table import cost, cost_title, gap_title, measured
 
 _SHAPES = {
     "pre-processing": ("o", BLUE),
@@ -37,18 +37,24 @@ class TrialChart:
         axes.yaxis.set_label_coords(-0.145, 0.5)
 
     def draw(self, trial: TrialRecord) -> Markup | None:
-        """None if nothing has both an accuracy and a gap."""
-        axes, methods = self._canvas.axes, ranked(trial)
+        """None if nothing has both a gap and a cost."""
+        axes, methods, limit = self._canvas.axes, measured(trial), trial.get("limit")
         points = {
-            number: (one["accuracy"], one["gap"])
+            number: (one["gap"], 100 * lost)
             for number, one in enumerate(methods)
-            if one["accuracy"] is not None and one["gap"] is not None
+            if one["gap"] is not None and (lost := cost(trial, one)) is not None
         }
         if not points:
             return None
-        accuracies, gaps = zip(*points.values(), strict=True)
-        axes.set(xlim=padded(accuracies, 0.12), ylim=padded([0, *gaps], 0.1))
-        axes.set(xlabel="Accuracy (higher is better)", ylabel=gap_title(trial))
+        frontiers = [(one, one["price"]["frontier"]) for one in methods if "price" in one]
+        gaps, costs = zip(*points.values(), strict=True)
+        axes.set(xlim=padded([0, limit or 0, *gaps], 0.08), ylim=padded([0, *costs], 0.12))
+        axes.set(xlabel=gap_title(trial), ylabel=f"{cost_title(trial)}, in points")
+        for one, frontier in (pair for pair in frontiers if pair[1]):
+            line = [gap for gap, _ in frontier], [100 * lost for _, lost in frontier]
+            axes.plot(*line, color=_SHAPES[one["category"]][1], linewidth=0.9, alpha=0.6)
+        if limit is not None:
+            axes.plot([limit, limit], axes.get_ylim(), color=INK, linestyle="--", linewidth=1.2)
         by_shape: dict[tuple[str, str], list[tuple[float, float]]] = {}
         for number, point in points.items():
             shape = _SHAPES.get(methods[number]["category"], _UNMITIGATED)
@@ -58,7 +64,7 @@ class TrialChart:
         for (marker, colour), alike in by_shape.items():
             axes.plot(*zip(*alike, strict=True), marker, color=colour, ms=8.5, mec="white", mew=0.6)
         self._number(points)
-        return self._canvas.finish(f"Each method's {gap_title(trial)} against its accuracy")
+        return self._canvas.finish(f"Each method's cost against its {gap_title(trial)}")
 
     def _number(self, points: dict[int, tuple[float, float]]) -> None:
         """Methods often land together, so each number takes the first place that is clear."""

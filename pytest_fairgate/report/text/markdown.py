@@ -87,15 +87,8 @@ def _explanation(report: Report, check: CheckRecord) -> str:
     remarks: list[str | None] = [*wording.caveats(check)]
     if check["profile_id"] and check["status"] != "passed":
         profile = report["profiles"][check["profile_id"]]
-        proxies = ", ".join(advice.main_proxies(profile))
-        remarks += [
-            proxies and f"Carried most by: {proxies}",
-            f"{advice.recommendation(profile)} {profile['explanation']}",
-            f"Methods: {', '.join(profile['methods'])}",
-            advice.weakness(profile),
-            *profile["notes"],
-        ]
-    remarks += [check["trial_hint"], *wording.mishaps(check), f"Test: {check['test']}"]
+        remarks += [*advice.causes(profile), *profile["notes"]]
+    remarks += [*wording.mishaps(check), f"Test: {check['test']}", *advice.next_step(report, check)]
     parts.append(md.bullets(remarks))
     if check["trial_id"]:
         parts.append(_trial(report["trials"][check["trial_id"]]))
@@ -117,9 +110,14 @@ def _groups(breakdown: BreakdownRecord) -> str:
 
 def _trial(trial: TrialRecord) -> str:
     rows = (
-        [one["method"], one["category"], *trial_table.cells(trial, one), trial_table.remark(one)]
-        for one in trial_table.ranked(trial)
+        [one["method"], *trial_table.cells(trial, one), trial_table.remark(trial, one)]
+        for one in trial_table.measured(trial)
     )
-    text = md.table(["Method", "Category", *trial_table.headings(trial), "Remark"], rows)
-    code = md.fenced(trial["code"], "python") if trial["code"] else ""
-    return text + md.paragraph(trial["conclusion"]) + code
+    text = md.table(["Method", *trial_table.headings(trial), "Remark"], rows)
+    changes = "; ".join(trial_table.winners_changes(trial))
+    text += md.bullets(
+        [*trial_table.unmeasured(trial), changes and f"With {trial['best']}: {changes}."]
+    )
+    if command := trial.get("command"):
+        return text + md.fenced(command, "sh")
+    return text + (md.fenced(trial["code"], "python") if trial["code"] else "")

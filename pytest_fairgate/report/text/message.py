@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
+from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Findings, GroupRecord
-from pytest_fairgate.report.text import trial_table
-from pytest_fairgate.report.text.advice import main_proxies, recommendation, weakness
+from pytest_fairgate.report.text import advice, trial_table
 from pytest_fairgate.report.text.wording import (
     caveats,
     count_text,
@@ -32,35 +31,27 @@ def _lines(findings: Findings, check: CheckRecord) -> list[str]:
     audit = findings["audits"][check["audit_id"]]
     lines += [*caveats(check), rule_text(audit), *audit["notes"]]
     if check["profile_id"]:
-        lines += _advice(findings["profiles"][check["profile_id"]], check["trial_hint"])
-    elif check["trial_hint"]:
-        lines.append(check["trial_hint"])
+        profile = findings["profiles"][check["profile_id"]]
+        lines += [*advice.causes(profile), *profile["notes"]]
+    lines += mishaps(check)
     if check["trial_id"]:
-        lines += trial_lines(findings["trials"][check["trial_id"]])
-    return [*lines, *mishaps(check)]
-
-
-def _advice(profile: ProfileRecord, trial_hint: str | None) -> list[str]:
-    proxies = main_proxies(profile)
-    lines = [
-        f"Carried most by: {', '.join(proxies)}" if proxies else None,
-        " ".join(filter(None, [recommendation(profile), trial_hint])),
-        f"Methods: {', '.join(profile['methods'])}",
-        profile["explanation"] if profile["p_n"] is None else None,
-        weakness(profile),
-        *profile["notes"],
-    ]
-    return list(filter(None, lines))
+        return [*lines, *trial_lines(findings["trials"][check["trial_id"]])]
+    return [*lines, *advice.next_step(findings, check)]
 
 
 def trial_lines(trial: TrialRecord) -> list[str]:
-    """A trial's table, best first, then its conclusion and the code that applies the winner."""
-    rows = [["Method", "Category", *trial_table.headings(trial), ""]] + [
-        [one["method"], one["category"], *trial_table.cells(trial, one), trial_table.remark(one)]
-        for one in trial_table.ranked(trial)
+    """A trial's conclusion, its table, what else the winner changes, and how to keep it."""
+    rows = [["Method", *trial_table.headings(trial), ""]] + [
+        [one["method"], *trial_table.cells(trial, one), trial_table.remark(trial, one)]
+        for one in trial_table.measured(trial)
     ]
-    code = [f"  {line}" for line in (trial["code"] or "").splitlines()]
-    return [*(f"  {line}" for line in aligned(rows)), trial["conclusion"], *code]
+    changes = trial_table.winners_changes(trial)
+    return [
+        trial["conclusion"],
+        *(f"  {line}" for line in (*aligned(rows), *trial_table.unmeasured(trial))),
+        *([f"With {trial['best']}: {'; '.join(changes)}."] if changes else []),
+        *advice.way_to_keep(trial),
+    ]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

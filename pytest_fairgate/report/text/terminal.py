@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 
 from pytest_fairgate.report.record import CheckRecord, Outcome
-from pytest_fairgate.report.text.advice import recommendation
+from pytest_fairgate.report.text.advice import next_step
 from pytest_fairgate.report.text.message import aligned
 from pytest_fairgate.report.text.wording import (
     STATUS_WORDS,
@@ -84,8 +84,4 @@ def _remarks(outcome: Outcome, check: CheckRecord) -> Iterator[str]:
         yield f"It cannot pass, because {check['reason']}."
     yield from caveats(check)
     yield from mishaps(check)
-    if check["profile_id"] and check["status"] != "passed":
-        profile = outcome["profiles"][check["profile_id"]]
-        yield recommendation(profile) + (" This advice is weak." if profile["weaknesses"] else "")
-    if check["trial_id"]:
-        yield outcome["trials"][check["trial_id"]]["conclusion"]
+    yield from next_step(outcome, check)

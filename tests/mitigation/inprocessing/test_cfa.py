@@ -10,7 +10,6 @@ from sklearn.neural_network import MLPClassifier
 from torch import nn
 
 from pytest_fairgate import Audit, FairgateError
-from pytest_fairgate.mitigation.fitting import pose
 from pytest_fairgate.mitigation.inprocessing import cfa, cfa_training
 from pytest_fairgate.mitigation.inprocessing.cfa_distance import group_distance
 
@@ -57,7 +56,7 @@ def audit_of(model, **options):
 
 def problem_of(model, **options):
     audit = audit_of(model, **options)
-    return pose(audit.evaluation, [], "gds", audit.train, None, 0)
+    return audit._problem([], audit._aim([], "gds"))
 
 
 def distance(values, labels, groups, weights=None):

@@ -20,6 +20,7 @@ def by_sex(audit, rows):
 
 @pytest.mark.parametrize("favorable", loans.CLASSES)
 @pytest.mark.parametrize("attributes", [["sex"], ["sex", "region"]])
+@pytest.mark.usefixtures("on_training_rows")
 def test_group_thresholds_match_fairlearns_optimum_for_parity(attributes, favorable):
     from fairlearn.postprocessing import ThresholdOptimizer
 
@@ -36,6 +37,7 @@ def test_group_thresholds_match_fairlearns_optimum_for_parity(attributes, favora
     assert ours.model.needs_protected == attributes
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_group_thresholds_follow_the_metric_and_the_weights():
     audit = pipeline_audit(data=TRAIN)
     tuned = audit.mitigate("group-thresholds", "sex", metric="equal_opportunity")
@@ -45,6 +47,7 @@ def test_group_thresholds_follow_the_metric_and_the_weights():
     assert weighted.mitigate("group-thresholds", "sex").spd("sex") < 0.005
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_group_thresholds_split_a_wide_tie_by_the_coin():
     audit = pipeline_audit(DecisionTreeClassifier(max_depth=2, random_state=0), data=TRAIN)
     assert audit.mitigate("group-thresholds", "sex").spd("sex") < 0.04 < 0.1 < audit.spd("sex")
@@ -102,6 +105,7 @@ def test_calibrated_equalized_odds_equalises_the_cost_of_many_groups():
     assert (rates * base + (1 - rates) * own).tolist() == pytest.approx([own.min()] * 6)
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_an_infeasible_mix_is_a_reason():
     rows = pd.DataFrame({"g": list("aaaabbbb"), "y": [0, 0, 1, 1] * 2})
     rows["s"] = [0.1, 0.2, 0.8, 0.9, 0.9, 0.8, 0.2, 0.1]  # b is served worse than by a constant
@@ -142,6 +146,7 @@ def test_a_group_that_training_lacked_keeps_the_models_decision():
         Protected("gappy"),
     ],
 )
+@pytest.mark.usefixtures("on_training_rows")
 def test_every_kind_of_group_is_found_from_one_row(protected):
     region = TRAIN["region"]
     rows = TRAIN.assign(is_east=region == "east", is_west=region == "west")
@@ -153,6 +158,7 @@ def test_every_kind_of_group_is_found_from_one_row(protected):
     assert alone == mitigated.model.predict(rows)[:10].tolist()
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_several_classes_keep_the_likeliest_on_their_side_of_the_cut():
     tiers = np.where(TRAIN["savings"] > 0.8, "gold", "silver")
     rows = TRAIN.assign(loan=TRAIN["loan"].mask(TRAIN["loan"] == "granted", tiers))
@@ -184,7 +190,7 @@ def test_recorded_decisions_can_be_post_processed(recorded):
     )
     audit = Audit.from_predictions(holdout, **ROLES, **recorded)
     assert (audit.train, audit.fit) == (None, None)
-    trial = audit.trial("sex", train=train)
+    trial = audit.trial("sex", train=train, allow=["protected", "random"])
     assert trial.table.loc["group-thresholds", "gap"] < 0.05
     assert "only recorded decisions" in trial.table.loc["reweighing", "reason"]
     assert trial.table["cds"].isna().all()

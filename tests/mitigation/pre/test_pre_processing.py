@@ -84,6 +84,7 @@ def test_the_repair_aligns_unseen_rows_and_keeps_their_order_within_a_group():
     assert repaired["age"].isin(TRAIN["age"]).all()
 
 
+@pytest.mark.usefixtures("on_training_rows")
 def test_the_repair_of_three_shifted_groups_is_the_middle_one():
     rows = pd.DataFrame({"g": np.repeat(list("abc"), 4), "y": [0, 0, 1, 1] * 3})
     rows["x"] = [1, 2, 3, 4, 11, 12, 13, 14, 31, 32, 33, 34]

@@ -209,7 +209,9 @@ def test_pickled_attributes_change_only_with_the_format_version():
         [
             *(one.model for one in network_trial().candidates.values()),
             repaired.mitigate("prejudice-remover", "sex").model,
-            recorded.mitigate("group-thresholds", train=ROWS.iloc[2:].copy()).model,
+            recorded.mitigate(
+                "group-thresholds", train=ROWS.iloc[2:].assign(age=lambda x: x.age + 0.5)
+            ).model,
             *steps,
         ]
     )

@@ -24,7 +24,7 @@ def test_a_bare_assertion_fails_with_the_whole_message(project):
             "E*  M  60.0% favourable  6 of 10",
             "E*The data cannot settle this*About * rows would.",
             "E*Carried most by: score",
-            "E*Recommended: post-processing (holds in *% of resamples).*",
+            "E*The causal profile * post-processing: changing how*",
             "E*see the policy",
         ]
     )

@@ -21,14 +21,16 @@ def test_when_the_profile_is_computed(project, arguments, setting, profiled):
 
 def test_without_a_report_a_passing_gate_is_not_profiled(project, monkeypatch):
     calls = []
-    monkeypatch.setattr(Audit, "profile", lambda audit, *names, **options: calls.append(names))
+    monkeypatch.setattr(
+        Audit, "automatic_profile", lambda audit, *names, **options: calls.append(names)
+    )
     project.configure("max_spd = 0.1")
     project.run()
     assert calls == [("sex",)]
 
 
 def test_an_error_in_the_profile_changes_no_verdict(project, monkeypatch):
-    monkeypatch.setattr(Audit, "profile", lambda *given, **options: 1 / 0)
+    monkeypatch.setattr(Audit, "automatic_profile", lambda *given, **options: 1 / 0)
     project.configure("max_spd = 0.1")
     result, report = project.report()
     result.assert_outcomes(passed=1, failed=1)

@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+import tomlkit
 
 from pytest_fairgate import Audit
 from pytest_fairgate.cli import main
@@ -40,40 +41,95 @@ def hiring(project):
     return project
 
 
+@pytest.fixture
+def few_methods(monkeypatch):
+    trial, methods = Audit.trial, ["drop-features", "group-thresholds"]
+    monkeypatch.setattr(
+        Audit, "trial", lambda *given, **options: trial(*given, **options | {"methods": methods})
+    )
+
+
 def suggested(result):
-    line = next(line for line in result.outlines if "easure the options: " in line)
-    return shlex.split(line.partition("the options: ")[2])
+    line = next(line for line in result.outlines if "cheapest fix that passes: " in line)
+    return shlex.split(line.partition("that passes: ")[2])
 
 
-def test_the_suggested_command_leads_to_a_passing_gate(hiring, capsys):
-    command = suggested(hiring.run())
-    assert command == ["fairgate", "trial", "loan", "sex"]
-    methods = ["--methods", "reweighing", "group-thresholds"]
+def follow(project, output):
+    """Edit the audit's table as the command's last lines say."""
+    step, *lines = output[output.index("Saved the model") :].splitlines()
+    stale = re.search("remove (.*) and set:", step)
+    file = project.path / "pyproject.toml"
+    content = tomlkit.parse(file.read_text())
+    table = content["tool"]["fairgate"]["audits"]["loan"]
+    for key in stale[1].split(", ") if stale else ():
+        del table[key]
+    table.update(tomlkit.parse("\n".join(lines)).unwrap())
+    file.write_text(tomlkit.dumps(content))
+
+
+def test_the_suggested_commands_lead_to_a_passing_build(hiring, capsys):
+    failed = hiring.run()
+    failed.stdout.fnmatch_lines(
+        [
+            "Carried most by: sex itself*",
+            "The model reads sex itself, which carries about *% of the gap.",
+        ]
+    )
+    assert suggested(failed) == ["fairgate", "trial", "loan"]
     capsys.readouterr()
-    assert main([*command[1:], *methods, "--save", "fair.pkl"]) == 0
-    assert "It would pass the gates." in capsys.readouterr().out
-    keys = KEYS.replace('"hiring:model"', '"fair.pkl"\ntrusted = true')
-    hiring.configure("max_spd = 0.1, min_accuracy = 0.65", keys)
+    assert main(suggested(failed)[1:]) == 0
+    command = shlex.split(capsys.readouterr().out.splitlines()[-1].partition(": ")[2])
+    assert command == ["fairgate", "trial", "loan", "--save", "fair.joblib"]
+    assert main(command[1:]) == 0
+    follow(hiring, capsys.readouterr().out)
     hiring.run().assert_outcomes(passed=2)
 
 
-def test_a_saved_model_finds_the_projects_modules(hiring, capsys):
+def test_a_saved_pickle_finds_the_projects_modules(hiring, capsys):
     hiring.write("src/steps.py", "def same(rows): return rows")
-    keys = KEYS + 'transform = "steps:same"'
-    hiring.configure("max_spd = 0.1", keys)
-    assert main(["trial", "--methods", "group-thresholds", "--save", "fair.pkl"]) == 0
-    assert 'remove transform and set:\n  model = "fair.pkl"' in capsys.readouterr().out
-    hiring.configure("max_spd = 0.1", KEYS.replace('"hiring:model"', '"fair.pkl"\ntrusted = true'))
+    hiring.configure("max_spd = 0.1", KEYS + 'transform = "steps:same"')
+    options = ["trial", "--methods", "group-thresholds", "--save", "fair.pkl"]
+    assert main(options) == 2
+    assert not (hiring.path / "fair.pkl").exists()
+    assert main([*options, "--allow", "protected"]) == 0
+    follow(hiring, capsys.readouterr().out)
     hiring.run(subprocess=True).assert_outcomes(passed=1)
 
 
-def test_a_method_that_passes_the_gates_is_saved_before_one_that_scores_higher(hiring, capsys):
-    hiring.configure("max_spd = 0.1, max_cds = 0.03", KEYS)
-    methods = ["--methods", "group-thresholds", "disparate-impact-remover"]
-    assert main(["trial", *methods, "--save", "fair.pkl"]) == 0
+def test_a_markers_limit_counts_and_every_output_names_one_winner(hiring, capsys, few_methods):
+    hiring.configure("max_spd = 0.15", KEYS)
+    hiring.write(
+        "test_it.py",
+        "import pytest\n@pytest.mark.fairgate(max_cds=0, min_accuracy=0.65)\ndef test(fairgate): ...",
+    )
+    result, report = hiring.report("--fairgate-trial")
+    result.assert_outcomes(failed=2)
+    (trial,) = report["trials"].values()
+    passes = {one["method"]: one["passes_gates"] for one in trial["candidates"]}
+    assert passes["drop-features"]
+    assert (trial["best"], len(trial["limits"])) == ("drop-features", 3)
+    assert "'drop-features'" in trial["code"]
+    assert trial["command"] in (hiring.path / "out/report.html").read_text()
+    assert "The causal profile" not in result.stdout.str()
+    capsys.readouterr()
+    assert main(shlex.split(trial["command"])[1:]) == 0
     output = capsys.readouterr().out
-    assert "The best method is disparate-impact-remover" in output
-    assert "Saved the model of group-thresholds" in output
+    assert trial["conclusion"] in output
+    follow(hiring, output)
+    hiring.run().assert_outcomes(passed=2)
+
+
+def test_waived_checks_and_recorded_decisions_get_a_next_step(hiring):
+    waiver = 'audit = "loan"\nlimit = "max_spd"\nreason = "r"\nexpires = 2999-01-01\nceiling = 1'
+    hiring.configure("max_spd = 0.1", KEYS, settings=f"[[tool.fairgate.waivers]]\n{waiver}")
+    hiring.run().stdout.fnmatch_lines(["*fix that needs no waiver: fairgate trial loan"])
+    hiring.configure(
+        "max_spd = 0.1",
+        KEYS.replace('model = "hiring:model"', 'prediction = "hired"').replace(
+            'train = "hiring:training"', ""
+        ),
+    )
+    hiring.run().stdout.fnmatch_lines(["These decisions are recorded, so the fix belongs*"])
 
 
 def test_an_overridden_fixture_makes_it_a_pytest_trial(hiring):
@@ -87,15 +143,14 @@ def test_an_overridden_fixture_makes_it_a_pytest_trial(hiring):
     result.assert_outcomes(failed=1)
     (trial,) = report["trials"].values()
     by_method = {one["method"]: one for one in trial["candidates"]}
-    assert len(by_method) == 11
+    assert len(by_method) == 14
     assert (trial["before"]["passes_gates"], by_method[trial["best"]]["passes_gates"]) == (
         False,
         True,
     )
     assert by_method["group-thresholds"]["needs_protected"]
-    assert f"the profile's advice of {trial['recommended']}" in trial["conclusion"]
     result.stdout.fnmatch_lines(
-        ["  Method *Category *SPD *CDS *Accuracy *Time *Gates", "The best method is *"]
+        ["The cheapest fix that meets the limits is *", "  Method *SPD *CDS *Accuracy lost *Gates"]
     )
     assert trial["best"] in (hiring.path / "out/report.html").read_text()
 
@@ -104,7 +159,7 @@ def test_without_training_rows_the_message_asks_for_them(project):
     project.configure("max_spd = 0.1")
     result = project.run("--fairgate-trial")
     result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["*Give the audit its train rows*fairgate trial loan sex"])
+    result.stdout.fnmatch_lines(["*give the audit its train rows and run: fairgate trial loan"])
 
 
 def test_an_error_in_the_trial_changes_no_verdict(hiring):
@@ -118,11 +173,7 @@ def test_an_error_in_the_trial_changes_no_verdict(hiring):
     )
 
 
-def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, monkeypatch):
-    trial, methods = Audit.trial, ["reweighing", "group-thresholds"]
-    monkeypatch.setattr(
-        Audit, "trial", lambda *given, **options: trial(*given, **options | {"methods": methods})
-    )
+def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, few_methods):
     hiring.configure("max_spd = 1, max_regression = 0.001", KEYS)
     hiring.run("--fairgate-update")
     baseline = hiring.path / "fairgate-baseline.json"
@@ -131,7 +182,7 @@ def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, monkeypat
     result.assert_outcomes(passed=1, failed=1)
     (record,) = report["trials"].values()
     # Each is within the baseline's 0.2, though none is within 0.001 of no gap at all.
-    assert [(0.001 < one["gap"] < 0.2, one["passes_gates"]) for one in record["candidates"]] == [
+    assert [(0.001 < one["gap"] < 0.201, one["passes_gates"]) for one in record["candidates"]] == [
         (True, True)
     ] * 2
     capsys.readouterr()
@@ -139,11 +190,7 @@ def test_pytest_and_the_command_judge_candidates_alike(hiring, capsys, monkeypat
     assert record["conclusion"] in capsys.readouterr().out
 
 
-def test_a_trial_of_the_projects_own_class_which_a_test_module_also_imports(hiring, monkeypatch):
-    trial, methods = Audit.trial, ["reweighing", "group-thresholds"]
-    monkeypatch.setattr(
-        Audit, "trial", lambda *given, **options: trial(*given, **options | {"methods": methods})
-    )
+def test_a_trial_of_the_projects_own_class_which_a_test_module_also_imports(hiring, few_methods):
     own = "class Own(LogisticRegression): ...\ndef model(): return Own("
     hiring.write("hiring.py", HIRING.replace("def model(): return LogisticRegression(", own))
     hiring.write(

@@ -15,7 +15,15 @@ from tests.report.records import check, group, report
 
 def test_verdicts_come_first_and_failures_first_among_them():
     text = Shown(page(records.everything())).text
-    parts = ["Failed", "FAIL", "WAIVED", "✓ pass", "legal compliance", "Causal profile", "Trial of"]
+    parts = [
+        "Failed",
+        "FAIL",
+        "WAIVED",
+        "✓ pass",
+        "legal compliance",
+        "Search for",
+        "Causal profile:",
+    ]
     places = [text.index(part) for part in [*parts, "and impact ratios", "Versions"]]
     assert places == sorted(places)
 
@@ -67,7 +75,7 @@ def test_a_trials_points_lie_in_the_order_of_their_figures():
     points = re.findall(r'<use [^>]*x="([\d.]+)" y="([\d.]+)"', html)
     (before_x, before_y), (x, y) = np.array(points, dtype=float)
     assert x < before_x
-    assert y > before_y  # SVG counts downwards
+    assert y < before_y  # it costs more, and SVG counts downwards
 
 
 def test_what_was_not_measured_is_not_drawn_as_zero():
@@ -77,7 +85,8 @@ def test_what_was_not_measured_is_not_drawn_as_zero():
     one = check("failed", profile_id="p", trial_id="t")
     shown = Shown(page(report(one, profiles={"p": profile}, trials={"t": trial})))
     assert "svg" not in shown.tags
-    assert shown.cells.count("n/a") == 2 + 2 * 4
+    assert shown.cells.count("n/a") == 2
+    assert "No model from m: it diverged" in shown.text
 
 
 def test_a_huge_record_gives_a_small_page_that_keeps_both_ends():

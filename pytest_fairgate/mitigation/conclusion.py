@@ -1,0 +1,48 @@
+"""What a trial found, in the sentences that every output shows."""
+
+from collections.abc import Sequence
+
+from pytest_fairgate.mitigation.aiming.aim import Aim, plain_subject
+from pytest_fairgate.mitigation.winner import Entrant, best_barred, nearest
+
+
+def conclusion(aim: Aim, entrants: Sequence[Entrant], best: Entrant | None) -> str:
+    met = aim.goals and all(goal.met_today for goal in aim.goals)
+    sentences = ["The model meets the limits as it is."] if met else []
+    if best is not None:
+        role = "cheapest fix that meets the limits" if aim.goals else "best method"
+        rates = (f"{one['favorable_rate']:.1%}" for one in (best.before, best.row))
+        sentences.append(f"The {role} is {best.method}, which {_effect(best)}.")
+        sentences.append("The overall favourable rate goes from {} to {}.".format(*rates))
+        if best.row["needs_protected"]:
+            sentences.append("It needs the protected attribute to decide, which some uses forbid.")
+    elif not aim.goals:
+        sentences.append("No method that is allowed gains more than it costs.")
+    else:
+        sentences.append("No method that is allowed can be counted on to meet the limits.")
+        if near := nearest(entrants):
+            sentences.append(f"The nearest is {near.method}, which {_effect(near)}.")
+            sentences.append(f"It {near.shortcoming}.")
+    if barred := best_barred(entrants, best):
+        sentences.append(
+            f"Against the rules, {barred.method} {_effect(barred)}. It {barred.breaks}, so it wins "
+            f"only if you allow {' and '.join(map(repr, barred.lacks))}."
+        )
+    return " ".join(sentences)
+
+
+def _effect(one: Entrant) -> str:
+    aim = one.aim
+    name = plain_subject(aim.metric, aim.attributes)
+    before, after = (aim.metric.unfairness(row["gap"]) for row in (one.before, one.row))
+    points = 100 * one.row["cost"]
+    lost = "the true favourable cases" if aim.keep_rate else "accuracy"
+    amount = f"{points:.1f}% of {lost}" if aim.keep_rate else f"{points:.1f} points of {lost}"
+    price = (
+        f"loses {amount}"
+        if points >= 0.05
+        else f"loses none of {lost}"
+        if aim.keep_rate
+        else "loses no accuracy"
+    )
+    return f"takes {name} from {before:.3f} to {after:.3f} and {price}"

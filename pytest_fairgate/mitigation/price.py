@@ -1,0 +1,109 @@
+"""All that a candidate changes, measured on the audit's rows."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.groups import group_text
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.metrics.evaluation import Evaluation
+from pytest_fairgate.metrics.evidence import Evidence
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.outcomes import Outcomes
+from pytest_fairgate.mitigation.aiming.aim import Aim
+from pytest_fairgate.models.classifier import Classifier
+
+# Closing one gap can widen these.
+OTHER_METRICS = ("impact_ratio", "equal_opportunity", "equalized_odds", "predictive_parity")
+
+
+class Audited(Protocol):
+    @property
+    def evaluation(self) -> Evaluation: ...
+
+    def measure(self, metric: str, *attributes: str) -> Measure: ...
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One model's figures, and each group's favourable rate."""
+
+    figures: dict[str, float]
+    rates: dict[str, float]
+    found: float  # the share of true favourable cases that get the favourable decision
+
+    def against(self, before: "Standing", aim: Aim) -> dict[str, float]:
+        """The figures, with what was gained and lost since `before`."""
+        lost = {
+            name: before.figures[name] - self.figures[name] for name in ("gap", "accuracy", "auc")
+        }
+        cost = before.found - self.found if aim.keep_rate else lost["accuracy"]
+        return self.figures | {
+            "score": lost["gap"] - cost,
+            "cost": cost,
+            "accuracy_lost": lost["accuracy"],
+            "auc_lost": lost["auc"],
+        }
+
+
+def standing(audit: Audited, aim: Aim, classifier: Classifier) -> Standing:
+    """`classifier` is the audit's model, with a threshold in place of any `select`."""
+
+    def figure(metric: str) -> float:
+        try:
+            return audit.measure(metric, *aim.attributes).figure
+        except FairgateError:
+            return math.nan
+
+    parity, at_cuts = audit.measure("gds", *aim.attributes), audit.evaluation.views.at_cuts()
+    outcomes = audit.evaluation.outcomes
+    figures = {
+        "gap": aim.metric.unfairness(audit.measure(aim.metric.name, *aim.attributes).figure),
+        "group_gap": parity.figure,
+        "cds": _cds(audit, aim, classifier),
+        "accuracy": audit.measure("accuracy").figure,
+        "auc": _auc(audit.evaluation),
+        "favorable_rate": parity.favorable_rate,
+        **{name: figure(name) for name in OTHER_METRICS},
+    }
+    groups: Any = next(iter(parity.breakdown.values()), [])
+    weights = outcomes.dataset.weights
+    deserving = outcomes.favorable_labels * (1 if weights is None else weights)
+    favored = np.mean([one.outcomes.favored for one in at_cuts.values()], axis=0)
+    found = float(np.sum(deserving * favored) / max(np.sum(deserving), 1e-12))
+    return Standing(figures, {group_text(one.group): one.value for one in groups}, found)
+
+
+def _cds(audit: Audited, aim: Aim, classifier: Classifier) -> float:
+    try:
+        if not aim.selects:
+            return audit.measure("cds", *aim.attributes).figure
+        # A selection has no CDS, and a fix still must not lean more on the attribute.
+        dataset = audit.evaluation.dataset
+        changed = Evidence(Outcomes(dataset, classifier)).counterfactuals.changed
+        return float(np.average(changed(dataset.select(aim.attributes)), weights=dataset.weights))
+    except FairgateError:  # too many counterfactuals is no reason to give up on the others
+        return math.nan
+
+
+def _auc(evaluation: Evaluation) -> float:
+    """Of the probability of the favourable decision; NaN for a model that has none."""
+    from sklearn.metrics import roc_auc_score
+
+    dataset, classifier = evaluation.dataset, evaluation.classifier
+    try:
+        chunks = dataset.table.chunks(classifier.features)
+        shares = np.concatenate([classifier.probabilities(rows) for _, rows in chunks])
+    except FairgateError:
+        return math.nan
+    classes = classifier.rule_of(classifier.model.scores or classifier.runner).classes
+    known = dataset.labels[0] >= 0
+    truth = evaluation.outcomes.favorable_labels[known]
+    if pd.Series(truth).nunique() < 2:
+        return math.nan
+    scores = shares[known][:, classifier.task.favors(classes)].sum(axis=1)
+    weights = None if dataset.weights is None else dataset.weights[known]
+    return float(roc_auc_score(truth, scores, sample_weight=weights))

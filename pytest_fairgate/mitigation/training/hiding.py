@@ -1,0 +1,123 @@
+"""Retraining a model so that it takes some columns as before, but makes no use of them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate.data.columns import Array, distinct, is_numeric, with_values
+from pytest_fairgate.data.copies import with_copies
+from pytest_fairgate.data.sampling import at_random, covering
+from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.mitigation.isolation import isolated
+from pytest_fairgate.mitigation.problem import Problem
+from pytest_fairgate.mitigation.training.retraining import Retraining
+from pytest_fairgate.models.checks.probe import differing, try_on
+from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.nested import as_array
+
+_FEW_ROWS = 400
+_WEIGHTLESS = 1e-6
+
+
+def protected_features(problem: Problem) -> list[str]:
+    """The features that hold, or restate, an attribute whose gap has to shrink."""
+    dataset, features = problem.dataset, problem.classifier.features
+    attributes = (
+        with_copies(one, dataset, features) for one in dataset.select(problem.aim.unfair_to)
+    )
+    columns = {column for attribute in attributes for column in attribute.targets.columns}
+    return [name for name in features if name in columns]
+
+
+def shuffled(rows: pd.DataFrame, columns: Sequence[str], seed: int) -> pd.DataFrame:
+    """With the values of `columns` dealt to other rows, where they tell nothing."""
+    donors = np.random.default_rng(seed).permutation(len(rows))
+    return with_values(rows, {name: rows[name].iloc[donors] for name in columns})
+
+
+class Hiding(Retraining):
+    """Trees never split on a column that is constant in training, and so ignore it exactly.
+
+    A weight for such a column could end anywhere. So other models learn from shuffled values, and
+    what weight they then give the column is taken out where their kind has a way.
+    """
+
+    def __init__(
+        self, problem: Problem, columns: Sequence[str], constant: bool | None = None
+    ) -> None:
+        self._columns, self._kept = list(columns), np.ones(len(problem.rows))
+        key = Hiding, *columns
+        if constant is None and key not in problem.shared:
+            problem.shared[key] = bool(columns) and _ignores_constants(problem, columns)
+        self._constant = problem.shared[key] if constant is None else constant
+        rows = self._constant_rows(problem) if self._constant else None
+        super().__init__(
+            problem, shuffled(problem.rows, columns, problem.seed) if rows is None else rows
+        )
+
+    def __call__(
+        self, weights: Array, labels: Array | None = None, brief: bool = False
+    ) -> Classifier:
+        classifier = super().__call__(weights * self._kept, labels, brief)
+        if self._columns and not self._constant:
+            with suppress(FairgateError, TypeError, ValueError):  # its input is not one matrix
+                self._cut_off(classifier)
+        return classifier
+
+    def _constant_rows(self, problem: Problem) -> pd.DataFrame:
+        """An encoder must still meet every value, so a row of each keeps it, with no weight."""
+        rows, columns = problem.rows, self._columns
+        keys = rows.groupby(columns, sort=False, observed=True, dropna=False).ngroup().to_numpy()
+        commonest = np.argmax(keys == np.bincount(keys).argmax())
+        worded = [name for name in columns if not is_numeric(rows[name])]
+        coded = [name for name in columns if name not in worded and rows[name].nunique() <= 12]
+        has_encoder = problem.classifier.model.preprocessing
+        kinds = [distinct(rows[name])[0] for name in [*worded, *(coded if has_encoder else ())]]
+        kept = covering(np.array([commonest]), kinds, len(rows))
+        donors = np.full(len(rows), commonest)
+        donors[kept], self._kept[kept[1:]] = kept, _WEIGHTLESS
+        return with_values(rows, {name: rows[name].iloc[donors] for name in columns})
+
+    def _cut_off(self, classifier: Classifier) -> None:
+        rows, seed = self._problem.rows.iloc[: 5 * _FEW_ROWS], self._problem.seed
+        others = [name for name in classifier.features if name not in self._columns]
+        inputs, *moved = (
+            _as_matrix(classifier.innermost_input(shuffled(rows, some, seed)))
+            for some in ((), self._columns, others)
+        )
+        own, foreign = ((one != inputs).any(axis=0) for one in moved)
+        if not (own & foreign).any():
+            classifier.model.ignore_inputs(own, inputs.mean(axis=0))
+
+
+def _as_matrix(inputs: object) -> Array:
+    dense = inputs.toarray() if hasattr(inputs, "toarray") else inputs
+    matrix = np.asarray(as_array(dense) if hasattr(dense, "detach") else dense, dtype=float)
+    if matrix.ndim != 2:
+        raise ValueError(matrix.shape)
+    return matrix
+
+
+def _ignores_constants(problem: Problem, columns: Sequence[str]) -> bool:
+    """Tried on a few rows, since it only depends on the kind of model."""
+    if problem.fit or problem.classifier.model.network:
+        return False
+    few = problem.part(at_random(len(problem.rows), _FEW_ROWS))
+    try:
+        refit = Hiding(few, columns, constant=True)(few.weights)
+    except (FairgateError, ValueError):
+        return False
+    first, second = (try_on(refit, shuffled(few.rows, some, 0)) for some in ((), columns))
+    return first is not None and second is not None and differing(first, second).mean() < 0.02
+
+
+def hidden_once(problem: Problem, columns: Sequence[str]) -> Classifier:
+    """The model retrained without `columns`, which several methods start from."""
+    key = hidden_once, *columns
+    if key not in problem.shared:
+        with isolated(problem.seed):  # so that it is the same whichever method asks first
+            problem.shared[key] = Hiding(problem, columns)(problem.weights)
+    classifier: Classifier = problem.shared[key]
+    return classifier
