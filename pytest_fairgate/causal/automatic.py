@@ -93,7 +93,7 @@ class Allowance:
         is_first = True
         while True:
             plan, started = bench.plan(min(rows, most)), monotonic()
-            yield (tally := Tally(question, plan, records=True))
+            yield (tally := Tally(question, plan, records=bench.serves_others))
             keys = likeliest_first(list(plan.forced), scores)
             keys = keys[: max(1, int(len(keys) * share))]
             progress = bench.progress(plan, keys)

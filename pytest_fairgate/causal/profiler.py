@@ -59,7 +59,7 @@ def compute_profile(
     plan = bench.plan(rows)
     keys = list(plan.forced)
     is_whole = plan.sample.is_whole and share >= 1
-    tally = Tally(question, plan, records=is_whole)
+    tally = Tally(question, plan, records=is_whole and bench.serves_others)
     if not is_whole:
         by_layer = groupby(tally.variables, lambda key: key.layer)
         keys = [key for _, some in by_layer for key in thin(list(some), share)]

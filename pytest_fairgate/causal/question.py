@@ -62,7 +62,14 @@ class Question:
         return {column for attribute in self.protected for column in attribute.targets.columns}
 
 
-def can_profile(metric: Metric, *, regression: bool) -> bool:
+def has_profile(evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]) -> bool:
+    """Whether a metric of this kind has a profile, for this kind of audit and its options."""
+    is_honoured = set(evaluation.options(protected)) <= set(_HONOURED)
+    able = _adds_up(metric, regression=evaluation.outcomes.is_regression)
+    return able and is_honoured and not evaluation.classifier.recorded
+
+
+def _adds_up(metric: Metric, *, regression: bool) -> bool:
     """Whether `metric` follows from sums, to which each row adds whatever the others get."""
     statistic = metric.statistics[0]
     is_mean = isinstance(statistic, Mean) and not isinstance(statistic, MeanOfRanks)
@@ -102,8 +109,8 @@ def _worst_slice(
             "Build it with Audit(model, ...)."
         )
     regression = evaluation.outcomes.is_regression
-    if not can_profile(metric, regression=regression):
-        able = [name for name, one in METRICS.items() if can_profile(one, regression=regression)]
+    if not _adds_up(metric, regression=regression):
+        able = [name for name, one in METRICS.items() if _adds_up(one, regression=regression)]
         raise FairgateError(
             f"{metric.name} has no profile in this audit. These have: {listing(able, most=20)}."
         )

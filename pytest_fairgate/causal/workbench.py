@@ -17,12 +17,13 @@ from pytest_fairgate.causal.recording import Key, Plan
 from pytest_fairgate.causal.row_batches import Study
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.causal.variables import (
+    ColumnVariable,
     canonical_order,
     column_variable,
     shuffle_count,
     shuffles,
 )
-from pytest_fairgate.data.columns import Array, distinct, mixed_in
+from pytest_fairgate.data.columns import Array, distinct, mixed_in, with_values
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.progress import Progress
 
@@ -71,8 +72,10 @@ class Workbench:
         order = canonical_order([*(one.codes for one in variables), *counted_by])
         self._order = np.random.default_rng(0).permutation(order)
         # A protected column is a variable in the profiles of the other attributes.
-        shared = len(dataset.attributes) > 1 and not question.metric.needs_counterfactuals
-        skipped = () if shared else question.under_test
+        under_test = [one for one in variables if one.name in question.under_test]
+        is_alone = len(dataset.attributes) == 1 or question.metric.needs_counterfactuals
+        self.serves_others = is_alone or all(self._takes(one, features) for one in under_test)
+        skipped = question.under_test if is_alone or not self.serves_others else ()
         self.columns = {Key(None, one.name): one for one in variables if one.name not in skipped}
         self.study = Study(features, places, variables, np.arange(len(places)), question.switched)
         self.engine = engine_for(question, self.study, options.layers, options.tuned)
@@ -114,6 +117,17 @@ class Workbench:
         work = sum(map(plan.runs, keys)) * len(plan.sample.places)
         return Progress(f"profiling {self._question.subject}", work)
 
+    def _takes(self, variable: ColumnVariable, features: pd.DataFrame) -> bool:
+        """Whether the model accepts the forced values that no row has, as an encoder may not."""
+        if not variable.exhaustive:
+            rows = features.iloc[: len(variable.forced)]
+            try:
+                forced = {variable.name: variable.forced.iloc[: len(rows)]}
+                self._question.classifier.decide(with_values(rows, forced))
+            except FairgateError:
+                return False
+        return True
+
     def _read(self, places: Array) -> pd.DataFrame:
         table, names = self._question.dataset.table, self._question.classifier.features
         if len(places) == len(table):
@@ -145,7 +159,7 @@ class Workbench:
     @cached_property
     def _finest(self) -> tuple[Array, int]:
         mixed = np.zeros(len(self._row_codes[0]), dtype=np.uint64)
-        for codes in self._row_codes:
+        for codes in (*self._row_codes, self._question.cells.codes):
             mixed = mixed_in(mixed, codes)
         finest, kinds = pd.factorize(mixed)
         return finest, len(kinds)

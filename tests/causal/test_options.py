@@ -9,6 +9,8 @@ from torch import nn
 
 from pytest_fairgate import FairgateError, Protected
 from pytest_fairgate.causal.engine import Engine
+from pytest_fairgate.causal.question import has_profile
+from pytest_fairgate.metrics.catalog import METRICS
 from tests.helpers import assert_same_profile, audit_of, general_profile, people
 
 FEATURES = list("gxkz")
@@ -30,6 +32,7 @@ def assert_follows_the_gate(model, metric, **options):
 
     made = audit(model)
     profile, measure = made.profile(metric=metric), made.measure(metric)
+    assert has_profile(made.evaluation, measure.metric, made.dataset.select([]))
     turned = measure.metric.unfairness
     assert profile.baseline == pytest.approx(turned(measure.value))
     assert not measure.slice or measure.slice in profile.notes[0]
@@ -114,5 +117,7 @@ def test_the_neurons_of_a_regression():
 )
 def test_refusals(metric, options, message):
     model = LogisticRegression().fit(ROWS[FEATURES], ROWS.y)
+    audit = audit_of(model, ROWS, features=FEATURES, **options)
+    assert not has_profile(audit.evaluation, METRICS[metric], audit.dataset.select([]))
     with pytest.raises(FairgateError, match=message):
-        audit_of(model, ROWS, features=FEATURES, **options).profile(metric=metric)
+        audit.profile(metric=metric)

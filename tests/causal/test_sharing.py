@@ -3,7 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
+from pytest_fairgate import FairgateError
 from pytest_fairgate.causal import recording
 from tests.helpers import assert_same_profile, audit_of, general_profile, people
 
@@ -63,3 +68,14 @@ def test_equal_rows_are_kept_apart_for_a_model_that_reads_the_index():
     extra = pd.Series(np.random.default_rng(0).normal(size=200))
     audit = audit_of(lambda some: (some.x.to_numpy() + extra[some.index].to_numpy() > 0) * 1, rows)
     assert_same_profile(audit.profile(), general_profile(audit))
+
+
+def test_a_protected_column_that_cannot_be_forced_spoils_only_the_others_profiles():
+    rows = people(200).assign(town=lambda rows: rows.index % 20 * 7)
+    columns = ["g", "x", "town"]
+    encoder = make_column_transformer((OneHotEncoder(), ["town"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression()).fit(rows[columns], rows.x > 0)
+    audit = audit_of(model, rows, protected=["g", "town"], favorable=True)
+    assert list(audit.profile("town").attributes.index) == ["g", "x"]
+    with pytest.raises(FairgateError, match="With 'town' forced"):
+        audit.profile("g")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_fairgate.causal.deadline import OutOfTimeError
 from pytest_fairgate.causal.engine import Effects, Engine
 from pytest_fairgate.causal.margins.encoding import CELLS, MismatchError, differ, encode_columns
 from pytest_fairgate.causal.margins.readers import read
@@ -19,7 +20,6 @@ from pytest_fairgate.causal.row_batches import RowBatch, Study
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.estimator import _steps
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.columnwise import is_columnwise
@@ -34,8 +34,9 @@ def margin_engine(classifier: Classifier, study: Study) -> Engine | None:
     *steps, final = _steps(classifier.model.original)
     if not all(map(is_columnwise, [*classifier.transforms, *steps])):
         return None
-    reading = read(final)
     try:
+        with _or_mismatch():
+            reading = read(final)
         return None if reading is None else MarginEngine(classifier, study, reading)
     except MismatchError:
         return None
@@ -115,8 +116,13 @@ class MarginEngine(Engine):
 
 @contextmanager
 def _or_mismatch() -> Iterator[None]:
-    """The general path says best why a model refuses some rows, if it does so there too."""
+    """A library's version may store its trees otherwise, and a model may refuse some rows.
+
+    The general path reads no trees, and says best why rows are refused.
+    """
     try:
         yield
-    except (FairgateError, ValueError, TypeError) as error:
+    except OutOfTimeError:
+        raise
+    except Exception as error:
         raise MismatchError from error

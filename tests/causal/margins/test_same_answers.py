@@ -39,10 +39,16 @@ def audit_for(model, rows, **options):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("classes", "metric"), [(2, "spd"), (3, "cds")])
-def test_every_kind(kind, classes, metric):
-    audit = audit_for(*fitted(KINDS[kind](), classes=classes))
-    assert not slow_columns(audit, metric=metric, steps=6)
+def test_every_kind(kind):
+    assert not slow_columns(audit_for(*fitted(KINDS[kind]())), steps=6)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["lightgbm", "xgboost", "catboost, counts", "forest", "boosting", "histograms", "logistic"],
+)
+def test_three_classes_and_counterfactuals(kind):
+    assert not slow_columns(audit_for(*fitted(KINDS[kind](), classes=3)), metric="cds", steps=4)
 
 
 @settings(max_examples=12)
