@@ -99,4 +99,4 @@ class Split:
 
 def cfa_training(split, network):
     audit = split.audit(network, split.validation)
-    return CfaTraining(audit._problem([], audit._aim([], "overall_score"), split.train, split.seed))
+    return CfaTraining(audit._problem(audit._aim([], "overall_score"), split.train, split.seed))

@@ -274,11 +274,6 @@ class Audit(MitigationMethods):
             evaluation.outcomes.require_decided()
         return classifier.predict(open_table(rows, self.features))
 
-    def _problem(self, attributes: Sequence[str], *arguments: Any, **keywords: Any) -> Any:
-        self.evaluation.require_only((), "Mitigation", self.dataset.select(attributes))
-        self.evaluation.outcomes.require_decided()
-        return super()._problem(attributes, *arguments, **keywords)
-
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
         audit = copy.copy(self)

@@ -62,9 +62,7 @@ class MitigationMethods(ProfileMethods):
         from pytest_fairgate.mitigation.holding_out import HoldingOut
 
         require_known("method", method, METHODS)
-        problem = self._problem(
-            attributes, self._aim(attributes, metric, limit, allow, keep_rate), train, seed
-        )
+        problem = self._problem(self._aim(attributes, metric, limit, allow, keep_rate), train, seed)
         try:
             return self._of(apply(method, HoldingOut(problem)).model, train)
         except FairgateError as error:
@@ -107,7 +105,7 @@ class MitigationMethods(ProfileMethods):
         from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 
         names, aim = choose_methods(methods), self._aim(attributes, metric, limit, allow, keep_rate)
-        problem = self._problem(attributes, aim, train, seed)
+        problem = self._problem(aim, train, seed)
         limits = {goal.key: goal.limit for goal in aim.goals}
         given = {
             "metric": metric != "gds" and repr(metric),
@@ -146,9 +144,7 @@ class MitigationMethods(ProfileMethods):
             selects=evaluation.slicing.cuts if evaluation.slicing.selects else (),
         )
 
-    def _problem(
-        self, attributes: Sequence[str], aim: "Aim", train: Any = None, seed: int = 0
-    ) -> "Problem":
+    def _problem(self, aim: "Aim", train: Any = None, seed: int = 0) -> "Problem":
         from pytest_fairgate.mitigation.fitting import pose
 
         return pose(self.evaluation, aim, self.train if train is None else train, self.fit, seed)

@@ -83,7 +83,7 @@ def pipeline_audit(last=None, data=HOLDOUT, **options):
 
 
 def problem_of(audit, *attributes, metric="gds"):
-    return audit._problem([], audit._aim(attributes, metric))
+    return audit._problem(audit._aim(attributes, metric))
 
 
 @cache

@@ -56,7 +56,7 @@ def audit_of(model, **options):
 
 def problem_of(model, **options):
     audit = audit_of(model, **options)
-    return audit._problem([], audit._aim([], "gds"))
+    return audit._problem(audit._aim([], "gds"))
 
 
 def distance(values, labels, groups, weights=None):

@@ -100,7 +100,8 @@ def test_a_markers_limit_counts_and_every_output_names_one_winner(hiring, capsys
     hiring.configure("max_spd = 0.15", KEYS)
     hiring.write(
         "test_it.py",
-        "import pytest\n@pytest.mark.fairgate(max_cds=0, min_accuracy=0.65)\ndef test(fairgate): ...",
+        "import pytest\n@pytest.mark.fairgate(max_cds=0.01, min_accuracy=0.65)\n"
+        "def test(fairgate): ...",
     )
     result, report = hiring.report("--fairgate-trial")
     result.assert_outcomes(failed=2)
