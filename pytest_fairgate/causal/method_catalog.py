@@ -93,6 +93,11 @@ METHODS = {
 }
 
 
+def honoured(selects: bool) -> set[str]:
+    """The options that mitigation honours; a list of cut-offs only if they are of `select`."""
+    return {"select", "query", "within", "adjust_for", "reference", *["cut-offs"] * selects}
+
+
 def aiming_at(metric: Metric) -> tuple[str, ...]:
     """The methods that can aim at `metric`."""
     return tuple(name for name, method in METHODS.items() if method.can_aim_at(metric))

@@ -22,14 +22,15 @@ def own_effect(
 ) -> float | None:
     """How far the metric falls when the attributes' columns are shuffled among the rows.
 
-    None if no decision depends on them, or the metric compares no groups' rates.
+    None if no decision depends on them, the metric compares no groups' rates, or it is measured
+    under options such as strata.
     """
     dataset, classifier = evaluation.dataset, evaluation.classifier
     own = {
         name for one in protected for name in with_copies(one, dataset, classifier.features).targets
     }
     columns = [name for name in classifier.features if name in own]
-    if not columns or not metric.compares_groups:
+    if not columns or not metric.compares_groups or evaluation.options(protected):
         return None
     at = np.sort(at_random(len(dataset), _MOST_ROWS))
     rows = dataset.table.read(classifier.features).iloc[at]

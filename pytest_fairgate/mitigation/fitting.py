@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pytest_fairgate.causal.method_catalog import METHODS
+from pytest_fairgate.causal.method_catalog import METHODS, honoured
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, counted, listing
 from pytest_fairgate.metrics.evaluation import Evaluation
@@ -32,10 +32,12 @@ def pose(evaluation: Evaluation, aim: Aim, train: Any, fit: Fit | None, seed: in
             "Mitigation needs training rows, since a method fitted on the audit's own rows would "
             "grade its own work. Give them with train=."
         )
-    names = dict.fromkeys(name for goal in (aim, *aim.goals) for name in goal.attributes)
-    honoured = {"select", "query", "within", "adjust_for", "reference"}
-    honoured |= {"cut-offs"} if aim.selects else set()
-    evaluation.require_only(honoured, "Mitigation", evaluation.dataset.select(list(names)))
+    names = dict.fromkeys(
+        [*aim.attributes, *(one for goal in aim.goals for one in goal.attributes)]
+    )
+    evaluation.require_only(
+        honoured(evaluation.slicing.selects), "Mitigation", evaluation.dataset.select(list(names))
+    )
     if not aim.selects:
         evaluation.outcomes.require_decided()
     _ = evaluation.outcomes.favorable_labels  # the audit's rows need labels too

@@ -10,11 +10,8 @@ import pandas as pd
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.evaluation import Evaluation
-from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.mitigation.aiming.aim import Aim
-from pytest_fairgate.models.classifier import Classifier
 
 # Closing one gap can widen these.
 OTHER_METRICS = ("impact_ratio", "equal_opportunity", "equalized_odds", "predictive_parity")
@@ -49,13 +46,11 @@ class Standing:
         }
 
 
-def standing(audit: Audited, aim: Aim, classifier: Classifier) -> Standing:
-    """`classifier` is the audit's model, with a threshold in place of any `select`."""
-
+def standing(audit: Audited, aim: Aim) -> Standing:
     def figure(metric: str) -> float:
         try:
             return audit.measure(metric, *aim.attributes).figure
-        except FairgateError:
+        except FairgateError:  # too many counterfactuals is no reason to give up on the others
             return math.nan
 
     parity, at_cuts = audit.measure("gds", *aim.attributes), audit.evaluation.views.at_cuts()
@@ -63,7 +58,7 @@ def standing(audit: Audited, aim: Aim, classifier: Classifier) -> Standing:
     figures = {
         "gap": aim.metric.unfairness(audit.measure(aim.metric.name, *aim.attributes).figure),
         "group_gap": parity.figure,
-        "cds": _cds(audit, aim, classifier),
+        "cds": figure("cds"),
         "accuracy": audit.measure("accuracy").figure,
         "auc": _auc(audit.evaluation),
         "favorable_rate": parity.favorable_rate,
@@ -75,18 +70,6 @@ def standing(audit: Audited, aim: Aim, classifier: Classifier) -> Standing:
     favored = np.mean([one.outcomes.favored for one in at_cuts.values()], axis=0)
     found = float(np.sum(deserving * favored) / max(np.sum(deserving), 1e-12))
     return Standing(figures, {group_text(one.group): one.value for one in groups}, found)
-
-
-def _cds(audit: Audited, aim: Aim, classifier: Classifier) -> float:
-    try:
-        if not aim.selects:
-            return audit.measure("cds", *aim.attributes).figure
-        # A selection has no CDS, and a fix still must not lean more on the attribute.
-        dataset = audit.evaluation.dataset
-        changed = Evidence(Outcomes(dataset, classifier)).counterfactuals.changed
-        return float(np.average(changed(dataset.select(aim.attributes)), weights=dataset.weights))
-    except FairgateError:  # too many counterfactuals is no reason to give up on the others
-        return math.nan
 
 
 def _auc(evaluation: Evaluation) -> float:

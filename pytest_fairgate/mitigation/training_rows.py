@@ -61,7 +61,8 @@ class TrainingRows:
     ) -> None:
         outcomes, self.selects = Outcomes(dataset, classifier), selects
         if selects:
-            outcomes = outcomes.at(_threshold_like(outcomes, selects[len(selects) // 2]))
+            classifier = _cutting_like(classifier, outcomes, selects[len(selects) // 2])
+            outcomes = Outcomes(dataset, classifier)
         self.dataset, self.classifier = dataset, outcomes.classifier
         self.rows, self.positions = dataset.table.read(), np.arange(len(dataset))
         given = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
@@ -148,11 +149,14 @@ class TrainingRows:
         return [pair for some in sets for pair in counterfactuals(some, self.rows, self.positions)]
 
 
-def _threshold_like(outcomes: Outcomes, select: Cut) -> Cut:
+def _cutting_like(classifier: Classifier, outcomes: Outcomes, select: Cut) -> Classifier:
+    """With the threshold that favours as many of these rows as `select` does."""
     scores, rule = outcomes.scores, outcomes.classifier.rule
     if len(rule.classes) != 2:
         raise FairgateError("With select, mitigation takes a model of two classes.")
     refused = int(len(scores.merit) * (1 - scores.ordering.shares(select).mean()))
     value = float(scores.values[np.argsort(scores.merit)[min(refused, len(scores.merit) - 1)]])
     is_of_first = rule.kind != "scores" and outcomes.task.favors(rule.classes)[0]
-    return Cut("threshold", 1 - value if is_of_first else value)
+    threshold = 1 - value if is_of_first else value
+    task = Classification(outcomes.task.favorable, rule.classes, threshold, rule.kind)
+    return replace(classifier, task=task)

@@ -50,7 +50,7 @@ class _Run:
         if start.exact is None or start.reason:
             name = subject(aim.metric.name, aim.attributes)
             raise FairgateError(f"There is no trial, as {name} cannot be measured: {start.reason}.")
-        self._today = standing(audit, aim, problem.classifier)
+        self._today = standing(audit, aim)
         figures = self._today.against(self._today, aim)
         self._blank = (
             {"category": None, **dict.fromkeys([*figures, "seconds"], math.nan)} | _FLAGS | _WORDS
@@ -82,7 +82,7 @@ class _Run:
     def _enter(self, method: str, fitted: Fitted, row: dict[str, Any]) -> None:
         aim, model, judge = self._aim, fitted.model, fitted.judge
         candidate = self._audit_of(model)
-        found = standing(candidate, aim, candidate.evaluation.classifier)
+        found = standing(candidate, aim)
         missed = [str(one) for one in aim.goals if not one.is_met_by(candidate.measure(*one.key))]
         row |= found.against(self._today, aim) | {
             "needs_protected": bool(model.needs_protected),

@@ -40,8 +40,8 @@ def shuffled(rows: pd.DataFrame, columns: Sequence[str], seed: int) -> pd.DataFr
 class Hiding(Retraining):
     """Trees never split on a column that is constant in training, and so ignore it exactly.
 
-    A weight for such a column could end anywhere. So other models learn from shuffled values, and
-    what weight they then give the column is taken out where their kind has a way.
+    A weight for such a column could end anywhere, so it is taken out where the model's kind has a
+    way. Models that still heed the column after that learn from shuffled values.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class Hiding(Retraining):
         self, weights: Array, labels: Array | None = None, brief: bool = False
     ) -> Classifier:
         classifier = super().__call__(weights * self._kept, labels, brief)
-        if self._columns and not self._constant:
+        if self._columns:
             with suppress(FairgateError, TypeError, ValueError):  # its input is not one matrix
                 self._cut_off(classifier)
         return classifier
@@ -89,7 +89,10 @@ class Hiding(Retraining):
         )
         own, foreign = ((one != inputs).any(axis=0) for one in moved)
         if not (own & foreign).any():
-            classifier.model.ignore_inputs(own, inputs.mean(axis=0))
+            learnt = _as_matrix(classifier.innermost_input(self._rows.iloc[: len(rows)]))
+            classifier.model.ignore_inputs(
+                own, np.average(learnt, axis=0, weights=self._kept[: len(rows)])
+            )
 
 
 def _as_matrix(inputs: object) -> Array:

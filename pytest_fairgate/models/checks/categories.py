@@ -154,7 +154,9 @@ class CategoryCheck:
         total, protected = sum(counts.values()), column in self._protected
         share, most = rows / total, max(unseen.values())
         # A group that is left out, or that the model was too coarse to keep, is no misspelling.
-        matters = protected and most >= self._dataset.min_group_size and not stated.only_common
+        # Where rows stand for counts of people, few of them may be a large group.
+        is_large = most >= self._dataset.min_group_size or self._dataset.counts is not None
+        matters = protected and is_large and not stated.only_common
         long_tail = len(known) >= _MANY_CATEGORIES and most < MOST_UNSEEN * total and share < 0.5
         if not matters and (share < MOST_UNSEEN or long_tail):
             note = f"{name} has values that the model has not seen in {counted(rows, 'row')}"

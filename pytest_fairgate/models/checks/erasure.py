@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from itertools import cycle, islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Column
@@ -98,7 +99,9 @@ def _check_lost_rows(
         raise _erased(repr(column.name))
     if lost.any() and column.name in protected:
         name = str(column.name)
-        sizes = dataset.table.read([name])[name].value_counts()
+        values = dataset.table.read([name])[name]
+        people = np.ones(len(values)) if dataset.counts is None else dataset.counts
+        sizes = pd.Series(people).groupby(values.to_numpy()).sum()
         groups = [
             one for one in column[lost].unique().tolist() if sizes[one] >= dataset.min_group_size
         ]

@@ -72,11 +72,16 @@ class Explainer:
                 explain_one(case)
 
     def _wants_profile(self, verdict: Verdict) -> bool:
-        measure, due = verdict.measure, self._options.profile in ("always", verdict.status)
-        can = measure.metric.profiled and not verdict.reason
-        classifier = measure.audit.classifier
+        measure, evaluation = verdict.measure, verdict.measure.evaluation
+        if self._options.profile not in ("always", verdict.status) or verdict.reason:
+            return False
+        from pytest_fairgate.causal.question import _HONOURED
+
+        classifier = evaluation.classifier
         is_free = classifier.model.meter is None or self._options.profile_asked
-        return due and can and is_free and not classifier.recorded
+        options = evaluation.options(evaluation.dataset.select(measure.attributes))
+        can = measure.metric.profiled and set(options) <= set(_HONOURED)
+        return can and is_free and not classifier.recorded
 
     def _profile(self, verdict: Verdict) -> ProfileRecord:
         from pytest_fairgate.causal.own_effect import own_effect

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_fairgate.causal.method_catalog import aiming_at
+from pytest_fairgate.causal.method_catalog import aiming_at, honoured
 from pytest_fairgate.gate.baseline import Baseline
 from pytest_fairgate.gate.config import Config
 from pytest_fairgate.gate.limits import Check, plan_checks
@@ -90,5 +90,9 @@ class Trying:
 
 
 def _can_be_mended(verdict: Verdict) -> bool:
-    metric = verdict.measure.metric
-    return metric.about_fairness and bool(aiming_at(metric)) and not verdict.reason
+    measure, evaluation = verdict.measure, verdict.measure.evaluation
+    options = evaluation.options(evaluation.dataset.select(measure.attributes))
+    can_aim = measure.metric.about_fairness and aiming_at(measure.metric)
+    return bool(
+        can_aim and honoured(evaluation.slicing.selects).issuperset(options) and not verdict.reason
+    )

@@ -84,8 +84,9 @@ def test_metrics_of_scores_have_no_use_for_a_cut_off(metric):
 )
 def test_a_profile_and_a_trial_refuse_what_they_would_ignore(options):
     audit = modelled(**options)
-    calls = [audit.trial, lambda: audit.mitigate("group-thresholds")]
-    calls.append(lambda: audit.evaluation.cells(METRICS["spd"], audit.dataset.select([])))
+    calls = [lambda: audit.evaluation.cells(METRICS["spd"], audit.dataset.select([]))]
+    if options.keys() & {"threshold", "per_class", "count"} or options.get("protected") is SOFT:
+        calls += [audit.trial, lambda: audit.mitigate("group-thresholds")]
     if options.keys() & {"select", "adjust_for"} or options.get("protected") is SOFT:
         calls.append(audit.profile)
     for call in calls:
