@@ -13,10 +13,10 @@ import torch
 from benchmarks import fix_cases as cases
 
 SHARES_OF_GAP = (0.5, 0.2)
-# The others use the attribute, draw lots or are not native, so they win only where these all fail.
-NATIVE = [
+# The others use the attribute, draw lots, are not native, or are slow and do not aim at a limit.
+QUICK = [
     *("reweighing", "drop-features", "constrained-training", "neuron-repair"),
-    *("adversarial-debiasing", "prejudice-remover", "cfa"),
+    *("adversarial-debiasing", "prejudice-remover"),
 ]
 
 
@@ -70,12 +70,12 @@ def main(arguments=None):
     parser.add_argument("--models", nargs="+", choices=cases.MODELS, default=cases.MODELS)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument(
-        "--native", action="store_true", help="try only the methods that can be native"
+        "--quick", action="store_true", help="try only the six methods that usually win"
     )
     parser.add_argument("--csv", type=Path, help="also write every run here")
     options = parser.parse_args(arguments)
     torch.set_num_threads(1)
-    records, methods = [], NATIVE if options.native else None
+    records, methods = [], QUICK if options.quick else None
     for name in options.tables:
         rows = cases.table(name, options.folder)
         for kind, seed in product(options.models, options.seeds):
