@@ -15,6 +15,7 @@ from torch import Tensor
 from pytest_fairgate.causal.torch.sweep import bounds
 from pytest_fairgate.causal.torch.sweep.bounds import Bounds
 from pytest_fairgate.causal.torch.sweep.chain import Chain
+from pytest_fairgate.causal.torch.sweep.twins import Twins
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.models.rule import Rule
 from pytest_fairgate.models.runner import as_outputs
@@ -44,7 +45,7 @@ class Sweep:
         width = max(16, *(len(layer.weight) for layer in chain.layers))
         self._block = max(1024, _BLOCK_VALUES * (32 if inputs.is_cuda else 1) // width)
         self._by_unit = len(self._first.weight) < 32  # the faster memory order for this width
-        self._doubt = math.inf
+        self._doubt, self._twins = math.inf, Twins(inputs)
         self._bounds = None
         if all(layer.activation is None or layer.activation.rising for layer in chain.layers):
             decided = torch.from_numpy(before).to(inputs.device)
@@ -90,31 +91,43 @@ class Sweep:
         else:
             entries = torch.arange(len(own), device=own.device)
 
+        chosen, places = self._twins.among(entries, units, own)
+        decisions = self._decisions(change, own, shifts, chosen, None).take(places, axis=1)
+        if picks is not None:
+            decisions = np.vstack([decisions, self._decisions(change, own, shifts, entries, picks)])
+        return entries.cpu().numpy(), decisions
+
+    def _decisions(
+        self,
+        change: ForcedValues,
+        own: Tensor,
+        shifts: Tensor,
+        entries: Tensor,
+        picks: Tensor | None,
+    ) -> Array:
+        """(runs, entries): under the runs of `picks`, or else under each forced value."""
+        units, values, forced = change
+        runs, direction = forced if picks is None else len(picks), self._first.weight.T[units]
         decisions = torch.empty(runs, len(entries), dtype=torch.int16, device=own.device)
-        step = max(16, self._block // max(1, forced))
+        step = max(16, self._block // max(1, runs))
         doubtful = []
-        for at in range(0, len(entries), step * _BLOCKS_AT_ONCE):
+        for at in range(0, len(entries) if runs else 0, step * _BLOCKS_AT_ONCE):
             span = slice(at, at + step * _BLOCKS_AT_ONCE)
             some = entries[span]
             rest = _without(self._start.index_select(0, some), own.index_select(0, some), direction)
-            scores = [self._run_forced(rest, shifts[:forced], step)]
-            if picks is not None:
-                scores.append(self._run_picked(rest, shifts, picks[:, some]))
-            decisions[:, span], places = _decide(torch.cat(scores, dim=1), doubt)
+            if picks is None:
+                scores = self._run_forced(rest, shifts[:forced], step)
+            else:
+                scores = self._run_picked(rest, shifts, picks[:, some], step)
+            decisions[:, span], places = _decide(scores, self._doubt)
             doubtful.append(places + torch.tensor([0, at], device=own.device))
         for places in torch.cat(doubtful).split(self._block) if any(map(len, doubtful)) else ():
             run, entry = places.unbind(dim=1)
-            which = run
-            if picks is not None:
-                which = torch.where(
-                    run < forced, run, picks[(run - forced).clamp(min=0), entries[entry]]
-                )
-            scores_as_written = self._chain.as_written(
-                self._with(units, values[which], entries[entry])
-            )
-            redone = self._rule.decide(as_outputs(scores_as_written, len(run)))
+            which = run if picks is None else picks[run, entries[entry]]
+            scores = self._chain.as_written(self._with(units, values[which], entries[entry]))
+            redone = self._rule.decide(as_outputs(scores, len(run)))
             decisions[run, entry] = torch.from_numpy(redone).to(decisions)
-        return entries.cpu().numpy(), decisions.cpu().numpy()
+        return decisions.cpu().numpy()
 
     def _with(self, units: list[int], values: Tensor, entries: Tensor) -> Tensor:
         inputs = self._inputs.index_select(0, entries)
@@ -132,8 +145,7 @@ class Sweep:
             blocks.append(scores.unflatten(1, (shifts.shape[1], part.shape[2])))
         return torch.cat(blocks, dim=2)
 
-    def _run_picked(self, rest: Tensor, shifts: Tensor, picks: Tensor) -> Tensor:
-        step = max(16, self._block // len(picks))
+    def _run_picked(self, rest: Tensor, shifts: Tensor, picks: Tensor, step: int) -> Tensor:
         blocks = []
         for part, picked in zip(rest.split(step), picks.split(step, dim=1), strict=True):
             values = shifts.index_select(0, picked.flatten())
