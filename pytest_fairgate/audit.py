@@ -223,30 +223,34 @@ class Audit(MitigationMethods):
         return self._evaluation
 
     @hiding_rows
-    def measure(self, metric: str, *attributes: str) -> "AuditedMeasure":
+    def measure(self, metric: str, *attributes: str, **options: Any) -> "AuditedMeasure":
         """Any metric by name.
 
         Args:
             metric: The name of one of the methods that give a measure, such as "gds".
             attributes: The protected attributes whose intersections are compared; by default, all.
+            options: The other arguments of that method, such as the `depth` of `segment_gap`.
 
         Returns:
             The measure. One that cannot be measured says why in its `reason`.
 
         Raises:
-            FairgateError: The metric or an attribute is unknown, the metric is of all rows
-                together and an attribute was given, or the model fails.
+            FairgateError: The metric, an option or an attribute is unknown, the metric is of all
+                rows together and an attribute was given, or the model fails.
         """
         require_known("metric", metric, METRICS)
         chosen = self.dataset.select(attributes)
-        whole = not METRICS[metric].about_fairness
+        asked = METRICS[metric].as_asked(options, self.decide)
+        whole = not asked.about_fairness
         if whole and attributes:
             raise FairgateError(
                 f"{metric} is of all rows together, so it takes no attribute. For the lowest "
                 f"group's, use group_{metric}({listing(one.name for one in chosen)})."
             )
+        if asked.needs_counterfactuals:
+            self._reserve_calls(chosen)
         evaluation = self.evaluation
-        measure = evaluation.measure(METRICS[metric], [] if whole else chosen)
+        measure = evaluation.measure(asked, [] if whole else chosen)
         measure = replace(measure, decide=self.decide)
         return AuditedMeasure(**vars(measure), audit=self, evaluation=evaluation)
 

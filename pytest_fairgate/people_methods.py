@@ -1,9 +1,15 @@
 """The methods of `Audit` that find the people behind a number."""
 
+from collections.abc import Callable, Sequence
+
 import pandas as pd
 
+from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.metric_methods import MetricMethods
 from pytest_fairgate.metrics.search.finds import search
+from pytest_fairgate.metrics.switching import Switching
+from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.privacy import hiding_rows
 
 # These change how rows are counted, and not which inputs are discriminated.
@@ -12,6 +18,17 @@ _FOR_SEARCH = ("within", "adjust_for", "per_class", "count", "reference")
 
 class PeopleMethods(MetricMethods):
     """Who is harmed, where a metric says only how many."""
+
+    dataset: Dataset
+    _classifier: Classifier
+    _build: Callable[[], Classifier]
+
+    def _reserve_calls(self, attributes: Sequence[Attribute]) -> None:
+        """Before the model first runs: raise if CDS would take a service past its `max_calls`."""
+        meter = self._classifier.model.meter
+        if meter and meter.max_calls is not None:
+            switching = Switching(self.dataset, self._build())
+            switching.reserve(switching.sets(attributes))
 
     @hiding_rows
     def search(

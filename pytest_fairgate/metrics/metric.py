@@ -1,9 +1,11 @@
 """A metric: statistics and a contrast put together, and what follows from those."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.contrasts import Contrast
 from pytest_fairgate.metrics.statistics import (
     Event,
@@ -50,6 +52,18 @@ class Metric:
         if self.in_units is None:
             return self
         return replace(self, statistics=(self.in_units,), bounds=(0, math.inf))
+
+    def as_asked(self, options: Mapping[str, Any], decide: str) -> "Metric":
+        """This metric with its method's further arguments. Raises if it would ignore any."""
+        if decide == "proven-fair" and not self.statistics[0].can_prove_fair:
+            raise FairgateError(
+                f"{self.name} cannot honour decide='proven-fair', as it can prove that there is "
+                "a gap but never that there is none. Ask for it in a second audit without that."
+            )
+        for name in options:
+            if name not in self.statistics[0].arguments:
+                raise FairgateError(f"{self.name} takes no argument {name!r}. Leave it out.")
+        return replace(self, statistics=tuple(replace(one, **options) for one in self.statistics))
 
     @property
     def limit_key(self) -> str:

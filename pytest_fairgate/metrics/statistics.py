@@ -80,6 +80,9 @@ class Statistic:
 
     # The keys of `OPTIONS` under which it has a meaning. Any other is refused.
     honours: ClassVar[frozenset[str]] = frozenset()
+    # Those of its fields that a caller may set.
+    arguments: ClassVar[tuple[str, ...]] = ()
+    can_prove_fair: ClassVar[bool] = True
 
     @property
     def events(self) -> tuple[Event, ...]:
