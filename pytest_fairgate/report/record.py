@@ -1,31 +1,19 @@
 """The record of a run: plain JSON values from which every output is drawn.
 
-A figure that cannot be measured is `None`, never 0.
+A figure that cannot be measured is `None`, never 0. What is `NotRequired` is absent where it does
+not apply, and from older reports.
 """
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from pytest_fairgate.gate.waivers import Waiver
 from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
+from pytest_fairgate.report.group_record import BreakdownRecord, PicturesRecord, SelectionRecord
 
 FORMAT_VERSION = 2  # version 1 is the same but for whole counts, so it opens as it is
 
 Status = Literal["passed", "failed", "waived", "xfailed"]
 Source = Literal["assertion", "marker", "configuration"]
-
-
-class GroupRecord(TypedDict):
-    name: str
-    value: float | None
-    low: float | None
-    high: float | None
-    count: int | float | None  # the rate times `rows`, which weights can make a fraction
-    rows: int
-
-
-class BreakdownRecord(TypedDict):
-    meaning: str  # what the groups' values are: "favourable", "changed", ...
-    groups: list[GroupRecord]
 
 
 class BaselineRecord(TypedDict):
@@ -78,15 +66,9 @@ class CheckRecord(Origin):
     trial_error: str | None
     trial_hint: str | None  # a sentence with the command that would run a trial
     examples: list[dict[str, str]]  # raw rows whose decision changes; empty unless asked for
-
-
-class SelectionRecord(TypedDict):
-    """Selection rates by one attribute, or by the intersections of all."""
-
-    attributes: list[str]
-    groups: list[GroupRecord]
-    impact_ratios: list[float | None]  # each group's rate over the highest
-    notes: list[str]  # who was left out, with their count and rate
+    reference: NotRequired[str]  # the group that the others are compared with
+    slice: NotRequired[str]  # the cut-off, class or stratum that decided
+    slices: NotRequired[dict[str, float | None]]  # the value in each
 
 
 class AuditRecord(TypedDict):
@@ -102,10 +84,12 @@ class AuditRecord(TypedDict):
     favorable_rate: float | None  # at the first cut-off; None where scores are not cut
     notes: list[str]  # such as that the model needs a protected attribute at decision time
     settings: dict[str, str]  # the audit's other arguments
+    is_regression: NotRequired[bool]
     # The rest is filled in only for a written report.
     model_hash: str | None  # None also where the model cannot be hashed
     data_hash: str | None
     selection: list[SelectionRecord]
+    pictures: NotRequired[list[PicturesRecord]]
 
 
 class ProblemRecord(TypedDict):

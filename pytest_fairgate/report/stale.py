@@ -6,7 +6,7 @@ from pathlib import Path
 from pytest_fairgate.errors import FairgateError
 
 RECORD = "report.json"
-DRAWINGS = ("report.md", "junit.xml", "report.html")
+DRAWINGS = ("report.md", "junit.xml", "rates.csv", "report.html")
 
 
 def discard(folder: Path, names: tuple[str, ...] = (RECORD, *DRAWINGS)) -> None:

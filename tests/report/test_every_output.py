@@ -16,7 +16,7 @@ from pytest_fairgate.report.text.wording import gaps, is_green, waiver_text
 from tests.report import reading, records
 from tests.report.records import check, report
 
-FILES = ["junit.xml", "report.html", "report.json", "report.md"]
+FILES = ["junit.xml", "rates.csv", "report.html", "report.json", "report.md"]
 TEXTS = {
     "html": lambda one: reading.Shown(page(one)).text,
     "markdown": lambda one: reading.rendered(markdown(one)).text,

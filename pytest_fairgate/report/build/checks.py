@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from pytest_fairgate.audit import AuditedMeasure
+from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.gate.verdicts import Verdict
-from pytest_fairgate.report.build.audits import (
-    audit_record,
-    breakdown_records,
-    number,
-)
+from pytest_fairgate.report.build.audits import audit_record
+from pytest_fairgate.report.build.groups import breakdown_records, number
 from pytest_fairgate.report.record import (
     AuditRecord,
     CheckRecord,
@@ -63,6 +61,11 @@ class Recorder:
             "trial_hint": None,
             "examples": self._examples(measure),
         }
+        if measure.reference is not None and measure.metric.contrast.uses_reference:
+            check["reference"] = group_text(measure.reference)
+        if measure.slice:
+            check["slice"] = measure.slice
+            check["slices"] = {name: number(value) for name, value in measure.slices.items()}
         if change is not None:
             worsening = None if change.worsening is None else float(change.worsening)
             check["baseline"] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.report.advice_record import ProfileRecord
-from pytest_fairgate.report.build.audits import number
+from pytest_fairgate.report.build.groups import number
 
 
 def profile_record(profile: Profile, own_effect: float | None = None) -> ProfileRecord:

@@ -6,7 +6,7 @@ from typing import Any
 from pytest_fairgate.mitigation.price import OTHER_METRICS
 from pytest_fairgate.mitigation.trial import UNTOUCHED, Trial
 from pytest_fairgate.report.advice_record import CandidateRecord, TrialRecord
-from pytest_fairgate.report.build.audits import number
+from pytest_fairgate.report.build.groups import number
 
 
 def trial_record(trial: Trial) -> TrialRecord:

@@ -8,12 +8,13 @@ from markupsafe import Markup
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS, subject
-from pytest_fairgate.report.html import effects, scales
+from pytest_fairgate.report.group_record import GroupRecord
+from pytest_fairgate.report.html import effects, line_charts, scales
 from pytest_fairgate.report.html.drawing import report_style
 from pytest_fairgate.report.html.neuron_chart import NeuronChart
 from pytest_fairgate.report.html.trial_chart import TrialChart
-from pytest_fairgate.report.record import CheckRecord, GroupRecord, Report
-from pytest_fairgate.report.text import advice, overview, trial_table, wording
+from pytest_fairgate.report.record import CheckRecord, Report
+from pytest_fairgate.report.text import advice, overview, selection, trial_table, wording
 
 _MOST_GROUPS = 50
 
@@ -40,11 +41,9 @@ def _first_users(checks: list[CheckRecord]) -> dict[str | None, int]:
     return first
 
 
-def _group_rows(
-    groups: list[GroupRecord], ratios: list[float | None] | None = None
-) -> tuple[list[tuple[GroupRecord, float | None]], int]:
-    rows = list(zip(groups, ratios or [None] * len(groups), strict=True))
-    return overview.extremes(rows, lambda row: row[0]["value"], _MOST_GROUPS)
+def _group_rows(groups: list[GroupRecord]) -> tuple[list[selection.Row], int]:
+    shown, hidden = overview.extremes(groups, lambda group: group["value"], _MOST_GROUPS)
+    return list(map(selection.Row, shown)), hidden
 
 
 def _as_text(value: Any) -> Any:
@@ -70,7 +69,9 @@ def _environment() -> Environment:
         subject=subject,
         effects=effects,
         overview=overview,
+        line_charts=line_charts,
         scales=scales,
+        selection=selection,
         trial_table=trial_table,
         wording=wording,
         group_rows=_group_rows,

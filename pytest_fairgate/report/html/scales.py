@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pytest_fairgate.report.record import CheckRecord, GroupRecord
+from pytest_fairgate.report.group_record import GroupRecord
+from pytest_fairgate.report.record import CheckRecord
 from pytest_fairgate.report.text.wording import judged_value
 
 

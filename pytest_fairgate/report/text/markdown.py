@@ -8,11 +8,13 @@ from typing import NamedTuple
 from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.advice_record import TrialRecord
-from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Report
+from pytest_fairgate.report.group_record import BreakdownRecord
+from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text import advice, overview, trial_table, wording
 from pytest_fairgate.report.text import markdown_text as md
 
 _MOST_GROUPS = 15
+_MOST_SLICES = 30
 _ROOM_TO_SAY_WHAT_WAS_CUT = 400
 # What is kept first when there is not room for everything.
 _KINDS = (
@@ -83,7 +85,9 @@ def _blocks(report: Report) -> Iterator[_Block]:
 
 
 def _explanation(report: Report, check: CheckRecord) -> str:
-    parts = [md.paragraph(METRICS[check["metric"]].sentence), *map(_groups, check["breakdown"])]
+    parts = [md.paragraph(METRICS[check["metric"]].sentence)]
+    parts += [_groups(one, check.get("reference")) for one in check["breakdown"]]
+    parts.append(_slices(check))
     remarks: list[str | None] = [*wording.caveats(check)]
     if check["profile_id"] and check["status"] != "passed":
         profile = report["profiles"][check["profile_id"]]
@@ -98,10 +102,25 @@ def _explanation(report: Report, check: CheckRecord) -> str:
     return "".join(parts)
 
 
-def _groups(breakdown: BreakdownRecord) -> str:
+def _slices(check: CheckRecord) -> str:
+    slices = overview.worst_slices(check)
+    if len(slices) < 2:
+        return ""
+    rows = ([name, overview.figure_text(value)] for name, value in slices[:_MOST_SLICES])
+    rest = f"These are the worst; report.json has all {len(slices):,}."
+    text = md.table(["For", "Value"], rows)
+    return text + (md.paragraph(rest) if slices[_MOST_SLICES:] else "")
+
+
+def _groups(breakdown: BreakdownRecord, reference: str | None) -> str:
     groups, hidden = overview.extremes(breakdown["groups"], itemgetter("value"), _MOST_GROUPS)
     rows = (
-        [g["name"], wording.group_value(g), overview.group_interval(g), overview.group_size(g)]
+        [
+            g["name"] + " (reference)" * (g["name"] == reference),
+            wording.group_value(g),
+            overview.group_interval(g),
+            overview.group_size(g),
+        ]
         for g in groups
     )
     text = md.table(["Group", breakdown["meaning"].capitalize(), "95% interval", "Rows"], rows)

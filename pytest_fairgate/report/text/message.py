@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.advice_record import TrialRecord
-from pytest_fairgate.report.record import BreakdownRecord, CheckRecord, Findings, GroupRecord
+from pytest_fairgate.report.group_record import BreakdownRecord, GroupRecord
+from pytest_fairgate.report.record import CheckRecord, Findings
 from pytest_fairgate.report.text import advice, trial_table
 from pytest_fairgate.report.text.wording import (
     caveats,
@@ -27,7 +29,7 @@ def _lines(findings: Findings, check: CheckRecord) -> list[str]:
     lines = [headline(check)]
     for breakdown in check["breakdown"]:
         favoured = METRICS[check["metric"]].marks_lowest
-        lines += _group_lines(breakdown, mark_least=favoured)
+        lines += _group_lines(breakdown, check.get("reference"), mark_least=favoured)
     audit = findings["audits"][check["audit_id"]]
     lines += [*caveats(check), rule_text(audit), *audit["notes"]]
     if check["profile_id"]:
@@ -59,12 +61,18 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def _group_lines(breakdown: BreakdownRecord, *, mark_least: bool) -> list[str]:
+def _group_lines(
+    breakdown: BreakdownRecord, reference: str | None, *, mark_least: bool
+) -> list[str]:
     """The groups from the lowest rate to the highest; of many, only both ends."""
     groups = sorted(breakdown["groups"], key=lambda group: (group["value"] is None, group["value"]))
     hidden = len(groups) - 2 * _GROUPS_AT_EACH_END
     if hidden > 1:
-        del groups[_GROUPS_AT_EACH_END:-_GROUPS_AT_EACH_END]
+        middle = slice(_GROUPS_AT_EACH_END, -_GROUPS_AT_EACH_END)
+        groups[middle] = kept = [one for one in groups[middle] if one["name"] == reference]
+        hidden -= len(kept)
+    else:
+        hidden = 0
     cells = [_cells(group) for group in groups]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [
@@ -75,8 +83,10 @@ def _group_lines(breakdown: BreakdownRecord, *, mark_least: bool) -> list[str]:
     values = [group["value"] for group in groups if group["value"] is not None]
     if mark_least and len(set(values)) > 1:
         lines[0] += "   least favoured"
-    if hidden > 1:
-        lines.insert(_GROUPS_AT_EACH_END, f"  ... and {hidden:,} groups in between")
+    for at, group in enumerate(groups):
+        lines[at] += "   reference" if group["name"] == reference else ""
+    if hidden:
+        lines.insert(_GROUPS_AT_EACH_END, f"  ... and {counted(hidden, 'group')} in between")
     return lines
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from pytest_fairgate.errors import counted
-from pytest_fairgate.report.record import CheckRecord, GroupRecord, Outcome, Provenance
+from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.report.group_record import GroupRecord
+from pytest_fairgate.report.record import CheckRecord, Outcome, Provenance
 from pytest_fairgate.report.text.wording import (
     STATUS_WORDS,
     count_text,
@@ -77,6 +79,19 @@ def baseline_change(check: CheckRecord) -> str:
     return f"{size} {'worse' if worsening > 0 else 'better'} than {was}"
 
 
+def worst_slices(check: CheckRecord) -> list[tuple[str, float | None]]:
+    """Each slice and its value: the one that decided, and then from the worst to the best."""
+    sign = 1 if METRICS[check["metric"]].higher_is_better else -1
+    return sorted(
+        check.get("slices", {}).items(),
+        key=lambda one: (one[0] != check["slice"], one[1] is not None, sign * (one[1] or 0)),
+    )
+
+
+def figure_text(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"
+
+
 def group_interval(group: GroupRecord) -> str:
     if group["low"] is None or group["high"] is None:
         return ""
@@ -105,8 +120,8 @@ def extremes(
     return measured + unmeasured, len(rows) - len(measured) - len(unmeasured)
 
 
-def left_out(hidden: int, noun: str) -> str:
-    return f"Only the lowest and highest are shown; report.json has {counted(hidden, noun)} more."
+def left_out(hidden: int, noun: str, file: str = "report.json") -> str:
+    return f"Only the lowest and highest are shown; {file} has {counted(hidden, noun)} more."
 
 
 def commit_text(provenance: Provenance, digits: int = 12) -> str:

@@ -5,14 +5,8 @@ from collections.abc import Iterator
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS, subject
-from pytest_fairgate.report.record import (
-    AuditRecord,
-    CheckRecord,
-    GroupRecord,
-    Outcome,
-    Status,
-    WaiverRecord,
-)
+from pytest_fairgate.report.group_record import GroupRecord
+from pytest_fairgate.report.record import AuditRecord, CheckRecord, Outcome, Status, WaiverRecord
 
 STATUS_WORDS: dict[Status, str] = {
     "failed": "FAIL",
@@ -76,6 +70,11 @@ def count_text(count: float) -> str:
 
 def headline(check: CheckRecord) -> str:
     """'income: SPD by sex is 0.187, over the limit of 0.100 (95% interval 0.175 to 0.199)'."""
+    where = "" if check["reason"] else check.get("slice")  # a reason names its own
+    return f"{_finding(check)}, for {where}" if where else _finding(check)
+
+
+def _finding(check: CheckRecord) -> str:
     start = f"{check['audit']}: {subject(check['metric'], check['attributes'])}"
     if check["value"] is None:
         return f"{start} cannot be measured: {check['reason']}"
@@ -116,6 +115,8 @@ def note_text(note: str) -> str:
 def caveats(check: CheckRecord) -> list[str]:
     """What a reader must know beside the figure, in sentences."""
     found = list(map(note_text, check["notes"]))
+    if "reference" in check:
+        found.append(f"Each group is compared with the reference group, {check['reference']}.")
     if check["unsettled"]:
         rows = check["rows_to_settle"]
         remedy = f"About {rows:,} rows would." if rows else "The value is on the limit itself."
@@ -142,7 +143,7 @@ def caveats(check: CheckRecord) -> list[str]:
 
 
 def _tiny_extreme(check: CheckRecord) -> GroupRecord | None:
-    """The highest or lowest group, if it is both small and a small part of the rows."""
+    """One of the two groups that set the value, if it is small and a small part of the rows."""
     if (
         check["reason"]
         or not METRICS[check["metric"]].compares_groups
@@ -150,7 +151,11 @@ def _tiny_extreme(check: CheckRecord) -> GroupRecord | None:
     ):
         return None
     groups = sorted(check["breakdown"][0]["groups"], key=lambda group: group["value"] or 0)
-    smaller = min(groups[0], groups[-1], key=lambda group: group["rows"])
+    ends = [groups[0], groups[-1]]
+    if base := next((one for one in groups if one["name"] == check.get("reference")), None):
+        furthest = max(ends, key=lambda one: abs((one["value"] or 0) - (base["value"] or 0)))
+        ends = [base, groups[0] if METRICS[check["metric"]].higher_is_better else furthest]
+    smaller = min(ends, key=lambda group: group["rows"])
     return smaller if smaller["rows"] < min(30, 0.02 * sum(g["rows"] for g in groups)) else None
 
 
@@ -174,10 +179,10 @@ def waiver_text(waiver: WaiverRecord) -> str:
 
 def rule_text(audit: AuditRecord) -> str:
     if audit["favorable_rate"] is None:
-        return (
-            f"Decision rule: {audit['rule']}; {audit['rows']:,} rows are scored "
-            f"(favourable: {', '.join(audit['favorable'])})"
-        )
+        good = ", ".join(audit["favorable"])
+        if audit.get("is_regression"):
+            return f"Numbers are predicted for {audit['rows']:,} rows, and {good} is better"
+        return f"The scores of {audit['rows']:,} rows are not cut; the favourable class is {good}"
     weighted = f", weighted by {audit['weight']}," if audit["weight"] else ""
     return (
         f"Decision rule: {audit['rule']}; {audit['favorable_rate']:.1%} of {audit['rows']:,} "

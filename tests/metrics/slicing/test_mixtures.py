@@ -8,7 +8,8 @@ import pytest
 
 from pytest_fairgate import Audit, FairgateError, Protected
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.build.audits import audit_record, breakdown_records
+from pytest_fairgate.report.build.audits import audit_record
+from pytest_fairgate.report.build.groups import breakdown_records
 from tests.metrics.scores.tables import applicants
 
 CHOICES = [
