@@ -1,7 +1,7 @@
 """Repeat Zhang and Sun's study: `python -m benchmarks.study FOLDER`.
 
-Methods are fitted on one part of the rows, the trial chooses on a second, and every figure
-printed is measured on a third. Times are of the processor, on one thread.
+Methods are fitted and ranked on one part of the rows, the trial confirms its winner on a second,
+and every figure printed is measured on a third. Times are of the processor, on one thread.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from pytest_fairgate.mitigation.aiming.point import is_near_constant
 def run_case(network: Trained, attributes: list[str]) -> Iterator[dict]:
     """A record for the untouched network, and one for each method that worked."""
     started = process_time()
-    trial = network.audit.trial(*attributes)
+    trial = network.audit.trial(*attributes, allow=["protected", "random"])  # as the paper does
     seconds = process_time() - started
     learnt = network.audit_of(network.audit.model, network.audit.train)
     common = {

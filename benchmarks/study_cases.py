@@ -14,7 +14,7 @@ from pytest_fairgate import Audit, Protected
 
 EPOCHS = 20
 LEAST_STEPS = 200  # 20 epochs of German would be only 40 steps
-SHARES = (0.5, 0.2, 0.3)  # to fit, to choose, and to score; the paper also tests on 30%
+SHARES = (0.5, 0.2, 0.3)  # to fit and rank, to confirm, and to score; the paper also tests on 30%
 ADULT_COLUMNS = (
     "age workclass fnlwgt education education-num marital-status occupation relationship race sex "
     "capital-gain capital-loss hours-per-week native-country income"
@@ -85,7 +85,7 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Trained:
-    audit: Audit  # on the rows that choose, with the rows that fit as its `train`
+    audit: Audit  # on the rows that confirm, with the rows that fit as its `train`
     scoring_rows: pd.DataFrame
     data: Data
     seconds: float  # of one training
