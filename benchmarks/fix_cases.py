@@ -24,8 +24,8 @@ ATTRIBUTES = {"adult": "sex", "bank": "age", "compas": "race"}
 def table(name, folder):
     """With a label `y` that is 1 where it is favourable, and two groups of the attribute."""
     data = READERS[name](folder)
-    rows = data.rows.assign(y=(data.rows[data.label] == data.favorable) * 1).drop(
-        columns=data.label
+    rows = data.rows.drop(columns=data.label).assign(
+        y=(data.rows[data.label] == data.favorable) * 1
     )
     if name == "bank":
         rows["age"] = np.where(rows["age"] < 30, "under 30", "30 or more")

@@ -30,7 +30,7 @@ def own_effect(
         name for one in protected for name in with_copies(one, dataset, classifier.features).targets
     }
     columns = [name for name in classifier.features if name in own]
-    if not columns or not metric.compares_groups or evaluation.options(protected):
+    if not (columns and metric.rates and metric.compares_groups) or evaluation.options(protected):
         return None
     at = np.sort(at_random(len(dataset), _MOST_ROWS))
     rows = dataset.table.read(classifier.features).iloc[at]

@@ -38,12 +38,12 @@ class Profile:
         return explain(self.p_f, self.p_n, self.cv_f, self.cv_n)
 
     def __repr__(self) -> str:
-        weak = f"; weak, as {' and '.join(self.weaknesses)}" if self.weaknesses else ""
+        firmness = f"holds in {self.stability:.0%} of resamples"
+        if self.weaknesses:
+            firmness = f"weak, as {' and '.join(self.weaknesses)}"
         reasons = " ".join((self.explanation, *self.notes))
-        return (
-            f"<Profile of {subject(self.metric, self.protected)}: {self.category} (holds in "
-            f"{self.stability:.0%} of resamples{weak}). {reasons}>"
-        )
+        name = subject(self.metric, self.protected)
+        return f"<Profile of {name}: {self.category} ({firmness}). {reasons}>"
 
     def _repr_html_(self) -> str:
         table = pd.DataFrame({"AIE": self.attributes, "fall when shuffled": self.proxies})

@@ -20,7 +20,7 @@ from pytest_fairgate.causal.row_batches import RowBatch, Study
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.models.adapters.estimator import _steps
+from pytest_fairgate.models.adapters.estimator import steps_of
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.columnwise import is_columnwise
 from pytest_fairgate.progress import Progress
@@ -31,7 +31,7 @@ _MOST_MARGINS = 2**24  # for one column in one batch
 
 def margin_engine(classifier: Classifier, study: Study) -> Engine | None:
     """The fast path, if the model has one."""
-    *steps, final = _steps(classifier.model.original)
+    *steps, final = steps_of(classifier.model.original)
     if not all(map(is_columnwise, [*classifier.transforms, *steps])):
         return None
     try:

@@ -36,21 +36,21 @@ def keys_of(spellings: Iterable[str]) -> dict[str, int]:
     """The key that each spelling has in any model. An export lists the hashes of a given pool."""
     catboost, model = sys.modules["catboost"], _smallest_model()
     pool = catboost.Pool([[text] for text in spellings], cat_features=[0])
-    found = _exported(model, pool)["features_info"]["cat_features_hash"]
+    found = exported(model, pool)["features_info"]["cat_features_hash"]
     return {one["value"]: _key(one["hash"]) for one in found}
 
 
 @lru_cache(maxsize=2)  # a large model takes a second to export
 def _read(pickled: bytes) -> dict[int, Hashed]:
-    exported = _exported(pickle.loads(pickled))
-    columns = exported["features_info"].get("categorical_features", [])
+    content = exported(pickle.loads(pickled))
+    columns = content["features_info"].get("categorical_features", [])
     position = {one["feature_index"]: one["flat_feature_index"] for one in columns}
     found = {
         one["flat_feature_index"]: Hashed(frozenset(map(_key, one["values"])), whole=False)
         for one in columns
         if one.get("values")
     }
-    for name, table in exported.get("ctr_data", {}).items():
+    for name, table in content.get("ctr_data", {}).items():
         first, *combined = json.loads(name)["identifier"]
         if not combined and first["combination_element"] == "cat_feature_value":
             keys = {int(key) for key in table["hash_map"][:: table["hash_stride"]]}
@@ -63,7 +63,7 @@ def _key(hashed: int) -> int:
     return _MULTIPLIER * _MULTIPLIER * signed % 2**64
 
 
-def _exported(model: Any, pool: Any = None) -> Any:
+def exported(model: Any, pool: Any = None) -> Any:
     with TemporaryDirectory() as folder:
         file = Path(folder, "model.json")
         model.save_model(str(file), format="json", pool=pool)

@@ -56,11 +56,11 @@ class EstimatorAdapter(Adapter):
 
     @property
     def preprocessing(self) -> Sequence[Any]:
-        return _steps(self.original)[:-1]
+        return steps_of(self.original)[:-1]
 
     @property
     def network(self) -> Callable[[], Network] | None:
-        *steps, final = _steps(self.original)
+        *steps, final = steps_of(self.original)
         exact = is_instance(final, "sklearn.neural_network", "MLPClassifier")
         # A subclass may decide in another way.
         if not exact or not type(final).__module__.startswith("sklearn."):
@@ -72,7 +72,7 @@ class EstimatorAdapter(Adapter):
         return partial(_refit, self.original) if hasattr(self.original, "get_params") else None
 
     def ignore_inputs(self, ignored: Array, means: Array) -> None:
-        final = vars(_steps(self.original)[-1])  # what is only computed cannot be changed
+        final = vars(steps_of(self.original)[-1])  # what is only computed cannot be changed
         weight = final["coefs_"][0].T if "coefs_" in final else final.get("coef_")
         bias = final["intercepts_"][0] if "intercepts_" in final else final.get("intercept_")
         if isinstance(bias, np.ndarray) and np.shape(weight)[1:] == ignored.shape:
@@ -80,16 +80,16 @@ class EstimatorAdapter(Adapter):
             weight[:, ignored] = 0
 
 
-def _steps(estimator: Any) -> list[Any]:
+def steps_of(estimator: Any) -> list[Any]:
     """What a prediction passes through, with nested pipelines laid flat."""
     if is_instance(estimator, "sklearn.pipeline", "Pipeline"):
         parts = [part for _, part in estimator.steps if part not in (None, "passthrough")]
         # A resampler acts only during training.
         return [
-            step for part in parts if not hasattr(part, "fit_resample") for step in _steps(part)
+            step for part in parts if not hasattr(part, "fit_resample") for step in steps_of(part)
         ]
     best = getattr(estimator, "best_estimator_", None)
-    return [estimator] if best is None else _steps(best)
+    return [estimator] if best is None else steps_of(best)
 
 
 def _as_module(network: Any) -> Any:

@@ -75,13 +75,11 @@ class Explainer:
         measure, evaluation = verdict.measure, verdict.measure.evaluation
         if self._options.profile not in ("always", verdict.status) or verdict.reason:
             return False
-        from pytest_fairgate.causal.question import _HONOURED
+        from pytest_fairgate.causal.question import has_profile
 
-        classifier = evaluation.classifier
-        is_free = classifier.model.meter is None or self._options.profile_asked
-        options = evaluation.options(evaluation.dataset.select(measure.attributes))
-        can = measure.metric.profiled and set(options) <= set(_HONOURED)
-        return can and is_free and not classifier.recorded
+        is_free = evaluation.classifier.model.meter is None or self._options.profile_asked
+        protected = evaluation.dataset.select(measure.attributes)
+        return is_free and has_profile(evaluation, measure.metric, protected)
 
     def _profile(self, verdict: Verdict) -> ProfileRecord:
         from pytest_fairgate.causal.own_effect import own_effect

@@ -15,7 +15,7 @@ from pytest_fairgate.causal.margins.sums import Reading, as_numbers
 from pytest_fairgate.causal.trees.ensemble import ensemble
 from pytest_fairgate.causal.trees.tree import Tree
 from pytest_fairgate.data.columns import Array
-from pytest_fairgate.models.adapters.catboost_hashes import _exported
+from pytest_fairgate.models.adapters.catboost_hashes import exported
 
 _LEAVES_AT_ONCE = 2**23
 
@@ -23,7 +23,7 @@ _LEAVES_AT_ONCE = 2**23
 def read_catboost(model: Any) -> Reading | None:
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         return None
-    stated = _exported(model)
+    stated = exported(model)
     if not stated.get("oblivious_trees"):
         return None
     numeric, width = stated["features_info"].get("float_features", []), len(model.feature_names_)
