@@ -7,13 +7,14 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.metric_methods import MetricMethods
-from pytest_fairgate.metrics.search.finds import search
+from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.search.finds import require_arguments, search
 from pytest_fairgate.metrics.switching import Switching
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.privacy import hiding_rows
 
 # These change how rows are counted, and not which inputs are discriminated.
-_FOR_SEARCH = ("within", "adjust_for", "per_class", "count", "reference")
+_FOR_SEARCH = ("within", "adjust_for", "per_class", "count", "reference", "swap")
 
 
 class PeopleMethods(MetricMethods):
@@ -23,12 +24,34 @@ class PeopleMethods(MetricMethods):
     _classifier: Classifier
     _build: Callable[[], Classifier]
 
-    def _reserve_calls(self, attributes: Sequence[Attribute]) -> None:
-        """Before the model first runs: raise if CDS would take a service past its `max_calls`."""
+    def _reserve_calls(self, attributes: Sequence[Attribute], more: int = 0) -> None:
+        """Before the model first runs: raise if a service would pass its `max_calls`.
+
+        The work is the rows, their counterfactuals under `attributes`, and `more` calls.
+        """
         meter = self._classifier.model.meter
         if meter and meter.max_calls is not None:
             switching = Switching(self.dataset, self._build())
-            switching.reserve(switching.sets(attributes))
+            switching.reserve(switching.sets(attributes), more)
+
+    @hiding_rows
+    def segment_gap(self, *attributes: str, depth: int = 2) -> Measure:
+        """The widest gap in favourable rate that the data proves inside any segment.
+
+        A segment is the rows that meet some conditions on their features, such as "region is north
+        and age > 50". The measure's `groups` lists those with a proven gap, worst first.
+
+        Args:
+            attributes: The protected attributes, taken together; by default, all.
+            depth: The most conditions that describe a segment, from 1 to 5.
+
+        Returns:
+            The lower end of a 95% interval that allows for the search; 0 if no gap is proven.
+
+        Raises:
+            FairgateError: An attribute is unknown, `depth` is wrong, or the model fails.
+        """
+        return self.measure("segment_gap", *attributes, depth=depth)
 
     @hiding_rows
     def search(
@@ -56,7 +79,9 @@ class PeopleMethods(MetricMethods):
             FairgateError: An argument is wrong, the model fails, or CDS could not be measured
                 for these attributes, so that finding nothing would mean nothing.
         """
+        require_arguments(changes, max_calls, seed)
+        chosen = self.dataset.select(attributes)
+        self._reserve_calls([], max_calls)
         evaluation = self.evaluation
-        chosen = evaluation.dataset.select(attributes)
         evaluation.require_only(_FOR_SEARCH, "A search", chosen)
         return search(evaluation, chosen, changes, max_calls, seed)

@@ -188,7 +188,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         return values | {
             f"{name} of {attribute.name}": plain(value)
             for attribute in self.protected
-            for name in ("reference", "probabilities")
+            for name in ("reference", "probabilities", "swap")
             if (value := getattr(attribute, name)) is not None
         }
 

@@ -17,6 +17,7 @@ from pytest_fairgate.data.membership import intersect_softly, read_membership
 from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.roles import read_counts, read_queries, read_weights
 from pytest_fairgate.data.strata import Strata, read_strata
+from pytest_fairgate.data.swapped import read_swapped
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.outcomes import with_outcomes
@@ -67,13 +68,15 @@ class Dataset(Labelled):
         prediction: str | None = None,
         named_classes: Sequence[Any] = (),
     ) -> None:
-        roles: list[str] = [column for attribute in protected for column in attribute.columns]
+        roles: list[str] = [column for one in protected for column in one.required_columns]
         self._further = {"count": count, "query": query, "within": within, "adjust_for": adjust_for}
         roles += [
             one for one in (label, weight, prediction, *self._further.values()) if one is not None
         ]
         named = [*roles, *other_columns]
-        self.table = open_table(source, named)
+        self.table = open_table(source, named).answering_to(
+            [*named, *(one.name for one in protected if one.swap)]
+        )
         self.require_columns(named)
         self._require_single_values(roles)
         for column in {label, prediction}:
@@ -188,8 +191,12 @@ class Dataset(Labelled):
                 )
 
     def _attribute(self, protected: Protected) -> Attribute:
-        columns = self.table.read(protected.columns)
-        if protected.probabilities is None:
+        names = dict.fromkeys([*protected.required_columns, *protected.columns])
+        columns = self.table.read([name for name in names if name in self.table.columns])
+        attribute: Attribute
+        if protected.swap is not None:
+            attribute = read_swapped(protected, protected.swap, columns)
+        elif protected.probabilities is None:
             attribute = read_attribute(protected, columns)
         else:
             attribute = read_membership(protected.name, protected.probabilities, columns)

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Real
 from typing import Any
 
+from pytest_fairgate.data.swap import require_parallel
 from pytest_fairgate.errors import FairgateError, require_known
 
 
@@ -29,6 +30,9 @@ class Protected:
         reference: The group that the others are compared with, in every gap and ratio.
         probabilities: For each group, the column that holds a row's probability of being in it.
             `name` is then any name.
+        swap: For each text column, a list of words for each group. A counterfactual replaces each
+            word by the one at the same place in the other group's list. If there is no column
+            `name`, a row's group is that of its words.
     """
 
     name: str
@@ -38,6 +42,7 @@ class Protected:
     one_hot: Sequence[str] | None = None
     reference: Any = None
     probabilities: Mapping[Any, str] | None = None
+    swap: Mapping[str, Mapping[Any, Sequence[str]]] | None = None
 
     def __post_init__(self) -> None:
         if self.cuts is not None:
@@ -58,6 +63,22 @@ class Protected:
             raise FairgateError(f"The privileged list of {self.name!r} is empty; name a value.")
         if self.probabilities is not None:
             self._check_probabilities(self.probabilities)
+        if self.swap is not None:
+            self._check_swap(self.swap)
+
+    def _check_swap(self, swap: Any) -> None:
+        if any(one is not None for one in (self.cuts, self.one_hot, self.probabilities)):
+            raise FairgateError(
+                f"{self.name!r} has swap, so it takes no cuts, one_hot or probabilities. Give it "
+                "one column that names each row's group, or none."
+            )
+        for lists in swap.values() if isinstance(swap, Mapping) and swap else [None]:
+            require_parallel(lists)
+        copied = {
+            column: {group: tuple(words) for group, words in lists.items()}
+            for column, lists in swap.items()
+        }
+        object.__setattr__(self, "swap", copied)
 
     def _check_probabilities(self, columns: Any) -> None:
         names = list(columns.values()) if isinstance(columns, Mapping) else []
@@ -85,8 +106,13 @@ class Protected:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that hold the attribute."""
+        """The columns that hold the attribute. With `swap`, the table need not have them."""
         return list(self.one_hot or (self.probabilities or {}).values() or [self.name])
+
+    @property
+    def required_columns(self) -> list[str]:
+        """Those that the table must have."""
+        return list(self.swap or self.columns)
 
 
 def as_protected(given: Any) -> list[Protected]:

@@ -28,7 +28,7 @@ class Swapper:
     """Lists of words, one for each group, in which words at the same place stand for each other."""
 
     def __init__(self, lists: Mapping[Hashable, Sequence[str]]) -> None:
-        _require_parallel(lists)
+        require_parallel(lists)
         self._lists = {group: [word.strip() for word in words] for group, words in lists.items()}
         self._places: dict[str, list[tuple[Hashable, int]]] = defaultdict(list)
         spellings = set()
@@ -93,7 +93,9 @@ def commonest_group(votes: Counter[Hashable]) -> Hashable | None:
     return top[0][0] if top and not (top[1:] and top[0][1] == top[1][1]) else None
 
 
-def _require_parallel(lists: Any) -> None:
+def require_parallel(lists: Any) -> None:
+    """Raise unless each of several groups has its own list of words, all of one length."""
+
     def are_words(words: Any) -> bool:
         is_list = isinstance(words, list | tuple) and len(words) > 0
         return is_list and all(isinstance(word, str) and word.strip() for word in words)

@@ -73,7 +73,7 @@ def entry_for(name: str, measure: "AuditedMeasure") -> Entry:
     described = {"features": measure.audit.features, "groups": sorted(groups)}
     if measure.metric.needs_explanations:
         described["explainer"] = [as_text(settings.explainer), settings.top_k, settings.top_ratio]
-    described |= settings.watched()
+    described |= settings.watched() | measure.metric.arguments
     digests = {part: _digest(content) for part, content in described.items()}
     return {
         "audit": name,

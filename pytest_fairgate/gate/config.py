@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Struct, defstruct
+from msgspec import Meta, Struct, defstruct
 
 from pytest_fairgate.data.cuts import read_cuts
 from pytest_fairgate.data.protected import as_protected
@@ -35,13 +35,18 @@ class _Run(Struct):
 
 
 class _ModelKeys(Struct):
-    """The keys of an audit that say how to load and profile its model."""
+    """The keys of an audit that say how to load, call and profile its model."""
 
     model: str | None = None
     architecture: str | None = None
     trusted: bool | None = None
     layers: list[Any] | None = None
     budget: float | None = None
+    cache: str | None = None
+    max_calls: Annotated[int, Meta(ge=0)] | None = None
+    repeats: Annotated[int, Meta(ge=1)] | None = None
+    concurrency: Annotated[int, Meta(ge=1)] | None = None
+    version: str | int | float | None = None
 
 
 _AuditKeys = defstruct(

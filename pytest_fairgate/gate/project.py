@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from pytest_fairgate.data.tables import Table
 
 _SERVICE_KEYS = ("cache", "max_calls", "repeats", "concurrency", "version")
+_COLUMN_KEYS = (
+    *("label", "weight", "prediction", "score", "features"),
+    *("count", "query", "within", "adjust_for"),
+)
 _NOT_ARGUMENTS = ("model", "data", "architecture", "trusted", *PROFILE_KEYS, *_SERVICE_KEYS)
 
 
@@ -52,8 +56,8 @@ class Project:
 
         source = _required(audit, "data")
         protected = as_protected(audit.keys["protected"])
-        expected = [column for attribute in protected for column in attribute.columns]
-        for key in ("label", "weight", "prediction", "score", "features"):
+        expected = [column for attribute in protected for column in attribute.required_columns]
+        for key in _COLUMN_KEYS:
             expected += as_list(audit.keys.get(key, []))
         given = self._object(source, audit) if is_reference(source) else self.config.root / source
         # How a file is read depends on the columns that are looked for in it.

@@ -143,6 +143,14 @@ METRICS = {
             higher_is_better=True,
         ),
         Metric(
+            "segment_gap",
+            "segment gap",
+            "The widest gap between groups in the rate of favourable decisions that the data "
+            "proves inside any segment: the people who meet a few conditions on their features.",
+            (statistics.SEGMENT_GAP,),
+            GAP,
+        ),
+        Metric(
             "ref",
             "REF",
             "Ratio-based explanation fairness: the widest gap between groups in how often a "

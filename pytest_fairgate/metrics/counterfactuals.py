@@ -41,14 +41,20 @@ class Counterfactuals(Switching):
         super().__init__(outcomes.dataset, outcomes.classifier)
         self._outcomes = outcomes
         self._changed: dict[frozenset[Attribute], Array] = {}
+        self._in_repeats: dict[tuple[Attribute, ...], Changes] = {}
 
     def changed(self, attributes: Sequence[Attribute]) -> Array:
         """Whether each row's decision changes under some counterfactual of `attributes`."""
         return self._changed_in(self.sets(attributes))
 
-    def changes_in_repeats(self, attributes: Sequence[Attribute]) -> Changes:
+    def in_repeats(self, attributes: Sequence[Attribute]) -> Changes:
         """In place of `changed`, for a model that is asked about each input several times."""
-        sets, parts = self.sets(attributes), []
+        if (key := tuple(attributes)) not in self._in_repeats:
+            self._in_repeats[key] = self._try_in_repeats(self.sets(attributes))
+        return self._in_repeats[key]
+
+    def _try_in_repeats(self, sets: Sequence[Sequence[Attribute]]) -> Changes:
+        parts = []
         self.reserve(sets)
         decide = partial(decided_in_each, self._classifier)
         for span, rows in self._dataset.table.chunks(self._classifier.features):
@@ -62,9 +68,14 @@ class Counterfactuals(Switching):
         parts = []
         for span, rows in self._dataset.table.chunks(self._classifier.features):
             at = span.start + np.flatnonzero(wanted[span])
-            own, decide = self._outcomes.decisions[at], self._classifier.decide
-            parts.append(pairs_among(self._outcomes, sets, rows[wanted[span]], at, own, decide))
+            parts.append(self._pairs_of(sets, rows[wanted[span]], at))
         return pd.concat([part for part in parts if len(part)] or parts[:1])
+
+    def _pairs_of(
+        self, sets: Sequence[Sequence[Attribute]], rows: pd.DataFrame, at: Array
+    ) -> pd.DataFrame:
+        own, decide = self._outcomes.decisions[at], self._classifier.decide
+        return pairs_among(self._outcomes, sets, rows, at, own, lambda other, _: decide(other))
 
     def changed_under(self, switched: Sequence[Attribute]) -> Array:
         """As `changed`, for exactly the values that the attributes from `switched` offer."""
@@ -75,7 +86,10 @@ class Counterfactuals(Switching):
         """Why the share of changed rows would prove nothing, if it would not."""
         if reason := self.why_untestable(attributes):
             return reason
-        changed = self.changed(attributes).any()
+        if self._outcomes.is_repeated:
+            changed = self.in_repeats(attributes).seen.any()
+        else:
+            changed = self.changed(attributes).any()
         if changed or self._outcomes.consistency.is_random:  # which only a flip may have shown
             return self.why_untestable(attributes)
         switched = self.switched(attributes)

@@ -8,8 +8,9 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics import statistics
+from pytest_fairgate.metrics.counting.changing import measure_flips
 from pytest_fairgate.metrics.counting.counts import Cells
-from pytest_fairgate.metrics.counting.rates import measure_flips, measure_rate
+from pytest_fairgate.metrics.counting.rates import measure_rate
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.explanations.score import measure_score
@@ -20,6 +21,7 @@ from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.metrics.scores.averages import measure_mean, measure_standard_mean
 from pytest_fairgate.metrics.scores.ranks import measure_auc, measure_worst_cut
+from pytest_fairgate.metrics.segments.measuring import measure_segments
 from pytest_fairgate.metrics.slicing.options import (
     Slicing,
     in_force,
@@ -39,6 +41,7 @@ _MEASURERS: dict[type[statistics.Statistic], Measurer] = {
     statistics.StandardMean: measure_standard_mean,
     statistics.AboveWorstCut: measure_worst_cut,
     statistics.Auc: measure_auc,
+    statistics.SegmentGap: measure_segments,
     statistics.BestExplainedShare: measure_ref,
     statistics.BestExplainedQuality: measure_vef,
     statistics.OverallScore: measure_score,
@@ -66,7 +69,7 @@ class Evaluation(Evidence):
     def _set_up(self, outcomes: Outcomes, explaining: Explaining | None) -> None:
         super().__init__(outcomes, explaining)
         self.views = Views(self.sliced(), self.slicing)
-        self._measures: dict[tuple[str, ...], Measure] = {}
+        self._measures: dict[tuple[Metric | str, ...], Measure] = {}
         self._skill = cache(skill_of)
 
     def of(self, outcomes: Outcomes) -> "Evaluation":
@@ -105,7 +108,7 @@ class Evaluation(Evidence):
         return next(iter(self.views.at_cuts().values())).outcomes.favorable_rate
 
     def measure(self, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
-        key = (metric.name, *(attribute.name for attribute in attributes))
+        key = (metric, *(attribute.name for attribute in attributes))
         if key not in self._measures:
             metric = metric.for_regression if self.outcomes.is_regression else metric
             require_meaning(metric, self.options(attributes), attributes)

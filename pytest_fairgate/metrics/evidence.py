@@ -81,6 +81,9 @@ class Evidence:
         grouping = dataset.grouping(attributes, keep_small=not metric.compares_groups)
         if metric.counts_labels:
             grouping = dataset.with_labels(grouping)
+        if metric.needs_counterfactuals:
+            untested = dataset.take(self.counterfactuals.untested(attributes))
+            grouping = grouping.without(untested, "untested, with no word to swap").compact()
         # Over all rows together, the mix of strata is already the standard one.
         if self._adjusted and "adjust_for" in dataset.strata and metric.compares_groups:
             grouping, standard = standardised(dataset, attributes, grouping)

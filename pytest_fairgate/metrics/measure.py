@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -17,6 +17,8 @@ from pytest_fairgate.metrics.comparison import as_float, as_typed, holds, requir
 from pytest_fairgate.metrics.counting.breakdown import Breakdown, as_table
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.observers import announce
+from pytest_fairgate.metrics.segments import listing
+from pytest_fairgate.privacy import hiding_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +38,9 @@ class Measure:
     reference: Hashable | None = None  # the group that the others are compared with
     slice: str | None = None  # the cut-off, class or stratum that decided, if there are several
     slices: dict[str, float] = field(default_factory=dict)  # the figure of each of those
+    segments: tuple[listing.ProvenSegment, ...] | None = None  # of the segment gap, worst first
+    noise_floor: float | None = None  # what was taken off the CDS of a service with repeats
+    find_pairs: Callable[[], pd.DataFrame] | None = None  # None where there can be no `pairs`
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the comparisons here
 
@@ -56,8 +61,33 @@ class Measure:
         With weights, `count` is the weighted share of `rows`, and `weight` their total weight.
         A selection rate has its `ratio` to that of the reference group, or else of the highest,
         and the two-sided `p_value` of Fisher's exact test against that group.
+
+        The segment gap has a row per segment, worst first, with its conditions under `segment`.
         """
+        if self.segments is not None:
+            return listing.as_table(self.segments)
         return as_table(self.breakdown, self.attributes, self.reference)
+
+    @property
+    @hiding_rows
+    def pairs(self) -> pd.DataFrame:
+        """The rows that CDS counts as discriminated, each with the first change that flips it.
+
+        Returns:
+            Their features, `row` (the position in the table), `counterfactual` (in words),
+            `counterfactual_<column>` (the value that it sets), `decision` and
+            `counterfactual_decision`. It holds rows' values.
+
+        Raises:
+            FairgateError: The measure is not CDS, could not be measured, or is of a service with
+                repeats.
+        """
+        if self.find_pairs is not None:
+            return self.find_pairs()
+        why = self.reason if self.metric.needs_counterfactuals else "only CDS has them"
+        why = why or "with repeats a row has no one decision. See its groups and its noise_floor"
+        name = subject(self.metric.name, self.attributes)
+        raise FairgateError(f"{name} has no pairs, because {why}.")
 
     def _compare(self, symbol: str, other: Any) -> bool:
         if isinstance(other, Measure):

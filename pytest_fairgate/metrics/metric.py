@@ -66,6 +66,11 @@ class Metric:
         return replace(self, statistics=tuple(replace(one, **options) for one in self.statistics))
 
     @property
+    def arguments(self) -> dict[str, int]:
+        """The further arguments of its method, such as `depth`, with their values."""
+        return {name: int(getattr(one, name)) for one in self.statistics for name in one.arguments}
+
+    @property
     def limit_key(self) -> str:
         return f"{'min' if self.higher_is_better else 'max'}_{self.name}"
 

@@ -12,7 +12,7 @@ from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.cuts import SELECT_FORMS, Cut
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.metrics.counting.facts import Facts
+from pytest_fairgate.metrics.counting.facts import Facts, share_of
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.run import Run
 from pytest_fairgate.metrics.scores.values import Scores, read_scores
@@ -32,6 +32,7 @@ class Outcomes:
         shares: Where rows get no class: how much of the favourable decision each gets, from 0 to
             1. They are booleans if no row gets only a part.
         selection: The cut-off of `select` that `shares` come from, if they do.
+        is_repeated: Whether the model is a service with repeats. Its scores are then their means.
         is_given: Whether the decisions were handed in, and so do not follow from the scores.
     """
 
@@ -47,6 +48,19 @@ class Outcomes:
         self._scored: Callable[[], tuple[Array, Rule]] = lambda: run.scored
         self._scores_from: Outcomes | None = None
         self._label_classes: dict[int, Array] = {}
+        self.is_repeated = bool(run.repeats)
+        self._repeated: Array | None = None  # the decisions behind `shares`, a row for each repeat
+        self._count_repeats()
+
+    def _count_repeats(self) -> "Outcomes":
+        """Give each row its share of favourable answers, if it was asked about more than once."""
+        if self.is_repeated and not self.is_given:
+            classifier, rows = self.classifier, self.dataset.take
+            decided = (classifier.rule.decide(outputs) for outputs in self._run.repeats)
+            repeated = np.array([rows(classifier.require_valid(one)) for one in decided])
+            if self.task.decides:
+                self._repeated, self.shares = repeated, share_of(self.is_favorable(repeated))
+        return self
 
     @property
     def notes(self) -> list[str]:
@@ -76,7 +90,7 @@ class Outcomes:
         if self._decisions.dtype.kind != "f":  # else they are a regression's numbers
             self.require_decided()
         if self.shares is not None:
-            raise FairgateError("This needs each row's class, and select gives the rows none.")
+            raise FairgateError("This needs each row's class; with select or repeats it has none.")
         return self._decisions
 
     @cached_property
@@ -86,7 +100,7 @@ class Outcomes:
 
     def facts(self, flips: Array | None = None) -> Facts:
         """What is true of each row. Call `require_decided` before reading a decision from it."""
-        return Facts(self, self._decisions, flips=flips, shares=self.shares)
+        return Facts(self, self._decisions, flips=flips, shares=self.shares, repeats=self._repeated)
 
     @cached_property
     def scores(self) -> Scores:
@@ -112,17 +126,19 @@ class Outcomes:
             return self._but(shares=shares, selection=cut, _scores_from=self)
         classifier = self.classifier.cutting_at(cut.value)
         decisions = classifier.rule.decide(self._scored()[0])
-        return self._but(classifier, _decisions=decisions, _scores_from=self)
+        return self._but(classifier, _decisions=decisions, _scores_from=self)._count_repeats()
 
     def favoring(self, name: Any) -> "Outcomes":
         """The same decisions, with only this class as favourable."""
-        return self._but(self.classifier.favoring((name,)), _scores_from=None)
+        return self._but(self.classifier.favoring((name,)), _scores_from=None)._count_repeats()
 
     def part(self, rows: Array) -> "Outcomes":
         """Those of the rows at these positions."""
         shares = None if self.shares is None else self.shares[rows]
         dataset, decisions = self.dataset.part(rows), self._decisions[rows]
-        return self._but(dataset=dataset, _decisions=decisions, shares=shares, _scores_from=self)
+        part = self._but(dataset=dataset, _decisions=decisions, shares=shares, _scores_from=self)
+        part._repeated = None if self._repeated is None else self._repeated[:, rows]
+        return part
 
     def for_counterfactuals(self) -> "Outcomes":
         """In a regression, what a counterfactual may change is the number, and not a decision."""
@@ -150,14 +166,18 @@ class Outcomes:
         known = self.classifier.rule.classes
         positions = np.array([known.index(name) for name in rule.classes], dtype=decisions.dtype)
         return self._but(
-            _decisions=positions[decisions], _scored=lambda: (outputs, rule), _scores_from=None
+            _decisions=positions[decisions],
+            _scored=lambda: (outputs, rule),
+            _scores_from=None,
+            shares=None,
+            is_repeated=False,
         )
 
     def _but(self, classifier: Classifier | None = None, **changes: Any) -> "Outcomes":
         other = copy.copy(self)
         for name in _CACHED:
             vars(other).pop(name, None)
-        vars(other).update(changes, _label_classes={})
+        vars(other).update(changes, _label_classes={}, _repeated=None)
         if classifier is not None:
             other.classifier, other.task = classifier, classifier.task
         return other

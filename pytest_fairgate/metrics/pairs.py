@@ -22,7 +22,8 @@ def pairs_among(
     rows: pd.DataFrame,
     positions: Array,
     own: Array,
-    decide: Callable[[pd.DataFrame], Array],
+    decide: Callable[[pd.DataFrame, Array], Array],
+    names: Sequence[Any] | None = None,
 ) -> pd.DataFrame:
     """Those of `rows` that a counterfactual flips, each with the first one that does.
 
@@ -32,7 +33,8 @@ def pairs_among(
         rows: The model's features.
         positions: Where in the table each row is, or the real row that it was made from.
         own: The rows' own decisions.
-        decide: Gives the decisions for other rows.
+        decide: Gives the decisions for other rows, which were made from those at some positions.
+        names: What the decisions are called, if they are not the model's classes.
 
     Returns:
         The features, `row`, `counterfactual` (in words), `counterfactual_<column>` for each column
@@ -46,18 +48,18 @@ def pairs_among(
             still = waiting[asked[owners]]
             if still.any():
                 at, altered = asked[owners[still]], altered[still]
-                flips[at] = decide(altered)
+                flips[at] = decide(altered, positions[at])
                 hit = outcomes.task.differs(flips[at], own[at])
                 waiting[at[hit]] = False
                 places.append(at[hit])
                 parts.append(altered[hit])
     order = np.argsort(np.concatenate(places))
     found, others = rows[~waiting], pd.concat(parts).iloc[order]
-    names = {name for changing in sets for one in changing for name in columns_set_by(one)}
-    others = others[[name for name in rows.columns if name in names]]
+    changed = {name for changing in sets for one in changing for name in columns_set_by(one)}
+    others = others[[name for name in rows.columns if name in changed]]
     own, flips = own[~waiting], flips[~waiting]
     if own.dtype.kind != "f":  # else they are a regression's numbers
-        classes = pd.Series(outcomes.classifier.rule.classes).to_numpy()
+        classes = pd.Series(names or outcomes.classifier.rule.classes).to_numpy()
         own, flips = classes[own], classes[flips]
     return beside(
         found,

@@ -31,11 +31,6 @@ class NoisyCds(NamedTuple):
     excess: Array  # each row's change less its floor, whose mean is the value if that is over 0
 
 
-def shares(favored: Array) -> Array:
-    """Each row's share of favourable answers. `favored` is shaped (rows, repeats)."""
-    return np.asarray(favored.mean(axis=1))
-
-
 def changes(own: Array, counterfactuals: Iterable[tuple[Array, Array]]) -> Changes:
     """How the rows' decisions change.
 
@@ -78,9 +73,12 @@ def _discord(votes: Array) -> Array:
 
 
 def noisy_cds(
-    found: Changes, weights: Array | None = None, people: float | None = None
+    found: Changes, weights: Array | None = None, people: float | None = None, slices: int = 1
 ) -> NoisyCds:
-    """CDS over rows with these `weights`, which count as much as so many `people` would."""
+    """CDS over rows with these `weights`, which count as much as so many `people` would.
+
+    The interval allows for the worst of so many `slices` being taken.
+    """
 
     def mean(values: Array) -> float:
         return float(np.average(values, weights=weights))
@@ -95,7 +93,7 @@ def noisy_cds(
     influence = excess - floor / 2 * pull
     if people is None:
         people = len(excess) if weights is None else weights.sum() ** 2 / (weights**2).sum()
-    value, z = mean(excess), NormalDist().inv_cdf(0.975)
+    value, z = mean(excess), NormalDist().inv_cdf(1 - 0.025 / slices)
     # The second term keeps the interval from closing where no row happened to change.
     error = z * np.sqrt(mean((influence - mean(influence)) ** 2) / people + (z / people) ** 2)
     low, value, high = np.clip([value - error, value, value + error], 0, 1).tolist()

@@ -15,7 +15,8 @@ from pytest_fairgate.models.checks.classes import (
     require_plain_numbering,
     require_scores_follow_decisions,
 )
-from pytest_fairgate.models.checks.consistency import Consistency
+from pytest_fairgate.models.checks.consistency import RANDOM, Consistency
+from pytest_fairgate.models.checks.metered import outputs_in
 from pytest_fairgate.models.checks.probe import try_on
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.randomness import seeded
@@ -32,6 +33,7 @@ class Run:
     Attributes:
         classifier: The given one, with whatever makes these rows agree with its training.
         decisions: Each row's position among the classes of the classifier's rule.
+        repeats: For a service that is asked more than once, the outputs of each repeat.
     """
 
     def __init__(self, dataset: Dataset, classifier: Classifier, *, keep: bool = False) -> None:
@@ -50,6 +52,7 @@ class Run:
             parts.append(self._decide(span, rows))
             progress.advance(len(rows))
         self.decisions = classifier.require_valid(np.concatenate(parts))
+        self.repeats = self._in_each_repeat()
         if self._agreement:
             self._agreement.finish()
             require_plain_numbering(self.classifier, dataset)
@@ -60,6 +63,8 @@ class Run:
     @cached_property
     def scored(self) -> tuple[Array, Rule]:
         """The model's scores for all rows, shaped (rows, outputs), and what they mean."""
+        if self.repeats and _gives_scores(self.classifier):
+            return np.mean(self.repeats, axis=0), self.classifier.rule
         if self._outputs:
             return np.concatenate(self._outputs), self.classifier.rule
         given, task = self._given, self._given.task
@@ -71,7 +76,9 @@ class Run:
     def notes(self) -> list[str]:
         """What a reader of any measure must know about the model."""
         if self._agreement is not None:
-            return [*self.consistency.notes, *self._agreement.notes]
+            varies = any(not np.array_equal(one, self.repeats[0]) for one in self.repeats[1:])
+            random = [f"{RANDOM}, so each row counts by all its {len(self.repeats)} answers"]
+            return [*self.consistency.notes, *(random if varies else []), *self._agreement.notes]
         is_own_label = self.classifier.features == [self._dataset.label]
         return (
             ["the label is the column of decisions, so none can be wrong"] if is_own_label else []
@@ -89,6 +96,17 @@ class Run:
         """Run the model on a few rows, to see what running it changes."""
         if self._agreement is not None:
             try_on(self.classifier, self._agreement.sample)
+
+    def _in_each_repeat(self) -> list[Array]:
+        """The run has already paid for them all."""
+        classifier, meter = self.classifier, self.classifier.model.meter
+        if meter is None or meter.repeats == 1:
+            return []
+        chunks = [rows for _, rows in self._dataset.table.chunks(classifier.features)]
+        return [
+            np.concatenate([outputs_in(classifier, rows, repeat) for rows in chunks])
+            for repeat in range(meter.repeats)
+        ]
 
     def _decide(self, span: slice, rows: pd.DataFrame) -> Array:
         classifier = self.classifier

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from pytest_fairgate.errors import FairgateError
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
@@ -22,8 +25,11 @@ OPTIONS = {
     "count": "count",
     "reference": "a reference group",
     "probabilities": "groups given as probabilities",
+    "swap": "swap",
+    "repeats": "a service's repeats",
 }
 _ALL_BUT_QUERY = frozenset(OPTIONS) - {"query"}  # which only selections and ranks have a use for
+_MOST_DEPTH = 5
 
 
 @dataclass(frozen=True)
@@ -170,10 +176,34 @@ class Auc(OfScores):
     honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities", "regression"}
 
 
+@dataclass(frozen=True, kw_only=True)
+class SegmentGap(Statistic):
+    """The gap in selection rate that can be proven inside a part of the rows.
+
+    Attributes:
+        depth: The most conditions that describe a part.
+        most_cells: If the rows times the columns are more, only a sample of the rows is searched.
+    """
+
+    depth: int = 2
+    most_cells: int | None = None
+
+    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities"}
+    arguments = ("depth",)
+    can_prove_fair = False
+
+    def __post_init__(self) -> None:
+        is_whole = isinstance(self.depth, Integral) and not isinstance(self.depth, bool)
+        if not is_whole or not 1 <= self.depth <= _MOST_DEPTH:
+            raise FairgateError(
+                f"depth must be a whole number from 1 to {_MOST_DEPTH}, not {self.depth!r}."
+            )
+
+
 class Explained(Statistic):
     """A statistic that needs each row's explanation."""
 
-    honours = frozenset({"count", "reference"})
+    honours = frozenset({"count", "reference", "swap"})
 
 
 class BestExplainedShare(Explained):
@@ -212,6 +242,7 @@ MEAN_ABSOLUTE_ERROR = Mean(
 EXPOSURE = MeanOfRanks("mean", "mean exposure", of=lambda rows: rows.scores.exposure, least=0)
 ABOVE_WORST_CUT = AboveWorstCut("rate", "on the favourable side of the worst cut-off")
 AUC = Auc("auc", "AUC", reads_label=True)
+SEGMENT_GAP = SegmentGap("gap", "proven gap", lowest_is_worst=False)
 BEST_EXPLAINED_SHARE = BestExplainedShare("rate", "among the best explained")
 BEST_EXPLAINED_QUALITY = BestExplainedQuality("quality", "mean quality of its best explanations")
 OVERALL_SCORE = OverallScore("score", "overall score")

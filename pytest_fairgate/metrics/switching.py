@@ -28,6 +28,7 @@ class Switching:
         self._dataset, self._classifier = dataset, classifier
         self._offers: dict[tuple[Attribute, int], Attribute] = {}
         self._tied: dict[Attribute, list[str]] = {}
+        self._untested: dict[tuple[Attribute, ...], Array] = {}
 
     def switched(
         self, attributes: Sequence[Attribute], values: int | None = None
@@ -50,8 +51,8 @@ class Switching:
         together = self.switched(attributes, self._most_values(attributes))
         return [*alone, *(some for some in changing_sets(together) if some[1:])]
 
-    def reserve(self, sets: Sequence[Sequence[Attribute]]) -> None:
-        """Raise if the rows and their counterfactuals would pass a metered model's `max_calls`."""
+    def reserve(self, sets: Sequence[Sequence[Attribute]], more: int = 0) -> None:
+        """Raise if the rows, their counterfactuals and `more` calls would pass `max_calls`."""
 
         def frames() -> Iterator[pd.DataFrame]:
             for span, rows in self._dataset.table.chunks(self._classifier.features):
@@ -60,11 +61,18 @@ class Switching:
                     yield from (altered for _, altered in counterfactuals(changing, rows, span))
 
         if meter := self._classifier.model.meter:
-            meter.reserve(map(self._classifier.encode, frames()))
+            meter.reserve(map(self._classifier.encode, frames()), more)
 
     def untested(self, attributes: Sequence[Attribute]) -> Array:
         """Whether no counterfactual alters each row, as where it has no word to swap."""
-        switched, features = self.switched(attributes), self._classifier.features
+        if not any(isinstance(one, Swapped) for one in attributes):
+            return np.zeros(len(self._dataset), dtype=bool)
+        if (key := tuple(attributes)) not in self._untested:
+            self._untested[key] = self._unaltered(self.switched(attributes))
+        return self._untested[key]
+
+    def _unaltered(self, switched: Sequence[Attribute]) -> Array:
+        features = self._classifier.features
         by_words = [one for one in switched if isinstance(one, Swapped)]
         same = np.full(len(self._dataset), 0 < len(by_words) == len(switched))
         for span, rows in self._dataset.table.chunks(features) if same.any() else ():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pytest_fairgate.metrics.repeats import changes, noisy_cds, shares
+from pytest_fairgate.metrics.repeats import changes, noisy_cds
 
 
 def cds(chance, own, others, repeats=5):
@@ -17,7 +17,6 @@ def test_by_hand():
     own = np.array([[1, 1, 0, 0], [0, 1, 2, 2], [1, 1, 1, 1]])
     batches = [([0, 1], [[1, 1, 1, 0], [2, 2, 2, 2]]), ([0], [[0, 0, 0, 0]])]
     found = changes(own, [tuple(map(np.array, batch)) for batch in batches])
-    assert list(shares(own == 1)) == [0.5, 0.25, 1]
     assert list(found.seen) == [0.5, 0.5, 0]
     assert found.within == pytest.approx([(4 / 6 + 3 / 6 + 0) / 3, (5 / 6 + 0) / 2, 0])
     assert found.overall == pytest.approx([5 * 7 / 66, 13 / 28, 0])

@@ -34,6 +34,7 @@ class Facts:
     flips: Array | None = None  # given only where counterfactuals were decided
     # In place of `decisions`: how much of the favourable decision each row gets, from 0 to 1.
     shares: Array | None = None
+    repeats: Array | None = None  # the decisions behind `shares`, if they come from repeats
 
     @property
     def favored(self) -> Array:
@@ -45,6 +46,8 @@ class Facts:
 
     @property
     def right(self) -> Array:
+        if self.repeats is not None:
+            return share_of(self.repeats == self.truth.label_classes[self.rows])
         if self.shares is not None:
             return np.where(self.deserving, self.shares, _rest(self.shares))
         right: Array = self.decisions == self.truth.label_classes[self.rows]
@@ -58,6 +61,11 @@ class Facts:
     def flipped(self) -> Array:
         assert self.flips is not None
         return self.flips
+
+
+def share_of(repeats: Array) -> Array:
+    """For each row, the share of the repeats in which it is true; booleans if they all agree."""
+    return np.asarray(repeats[0] if (repeats == repeats[0]).all() else repeats.mean(axis=0))
 
 
 def _rest(shares: Array) -> Array:

@@ -1,7 +1,6 @@
 """From which rows are hits to a `Measure`: the value, its interval and the groups' rates."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,14 +20,6 @@ from pytest_fairgate.metrics.metric import Metric
 def measure_rate(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
     cells = evidence.cells(metric, attributes)
     return measure_rates(*cells.select(evidence.facts(metric, attributes)))
-
-
-def measure_flips(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
-    counterfactuals = evidence.counterfactuals
-    if reason := counterfactuals.why_unmeasurable(attributes):
-        return Measure(metric, tuple(one.name for one in attributes), None, reason=reason)
-    measure = measure_rate(evidence, metric, attributes)
-    return replace(measure, notes=(*measure.notes, *counterfactuals.notes(attributes)))
 
 
 def measure_rates(cells: Cells, hit: Array) -> Measure:

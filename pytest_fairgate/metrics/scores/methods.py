@@ -1,6 +1,7 @@
 """The methods of `Audit` that each give one metric of the scores."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.privacy import hiding_rows
@@ -10,7 +11,7 @@ class ScoreMethods(ABC):
     """None of these has a use for `threshold` or `select`."""
 
     @abstractmethod
-    def measure(self, metric: str, *attributes: str) -> Measure:
+    def measure(self, metric: str, *attributes: str, **options: Any) -> Measure:
         """Any metric by name."""
 
     @hiding_rows

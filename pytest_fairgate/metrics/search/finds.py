@@ -21,12 +21,17 @@ from pytest_fairgate.models.checks.probe import PROBE_ROWS
 _FEWEST_INPUTS = 20
 
 
+def require_arguments(changes: Any, max_calls: Any, seed: Any) -> None:
+    """What can be checked before the model runs."""
+    _require_count("changes", changes, 1)
+    _require_count("max_calls", max_calls, _FEWEST_INPUTS)
+    _require_count("seed", seed, 0)
+
+
 def search(
     evidence: Evidence, attributes: Sequence[Attribute], changes: int, max_calls: int, seed: int
 ) -> pd.DataFrame:
     """As `Audit.search`."""
-    _require_count("changes", changes, 1)
-    _require_count("seed", seed, 0)
     outcomes, dataset, trying = evidence.outcomes, evidence.dataset, evidence.counterfactuals
     outcomes.require_decided()
     _refuse(trying.why_untestable(attributes))
@@ -36,8 +41,6 @@ def search(
     asker = Asker(outcomes, sets, max_calls)
     _require_count("max_calls", max_calls, _FEWEST_INPUTS * (asker.answer_cost + asker.test_cost))
     asker.left -= min(3 * PROBE_ROWS, max_calls // 4)  # for `why_unseen`
-    if meter := outcomes.classifier.model.meter:
-        meter.require_room(max_calls, "A search with these max_calls may need")
     protected = trying.switched(list(dataset.attributes.values()))
     fixed = {name for attribute in protected for name in columns_set_by(attribute)}
     features = evidence.classifier.features
@@ -50,7 +53,8 @@ def search(
     if not asker.has_moved:
         _refuse(trying.why_unseen(attributes, lambda: False))
     inputs = space.frame(rows, made)
-    finds = pairs_among(outcomes, sets, inputs, rows, engine.decisions[rows], asker.decide)
+    own = engine.decisions[rows]
+    finds = pairs_among(outcomes, sets, inputs, rows, own, lambda other, _: asker.decide(other))
     confirmed = np.isin(rows, finds[free_name("row", features)])
     changed = _names(space, made[confirmed])
     return beside(finds, {"changed": changed}).reset_index(drop=True)

@@ -1,13 +1,12 @@
 """From rows and their decisions to a short list of segments with a proven gap."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import pandas as pd
 
-from pytest_fairgate.data.columns import Array
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.data.columns import Array, Column
 from pytest_fairgate.metrics.segments.candidates import (
     MOST_FEATURES_PAIRED,
     Path,
@@ -20,9 +19,14 @@ from pytest_fairgate.metrics.segments.gaps import Gap, Judge
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 EVERYONE = "all rows"
-MOST_DEPTH = 5
 _MOST_CHECKED = 300
 _MOST_LISTED = 10
+
+
+class Columns(Protocol):
+    """A DataFrame, or something that reads its columns only as they are needed."""
+
+    def items(self) -> Iterable[tuple[Any, Column]]: ...
 
 
 class Segment(NamedTuple):
@@ -50,7 +54,7 @@ class Findings:
 
 
 def find_segments(
-    rows: pd.DataFrame,
+    rows: Columns,
     groups: Array,
     favored: Array,
     *,
@@ -58,6 +62,7 @@ def find_segments(
     counts: Array | None = None,
     depth: int = 2,
     reference: int | None = None,
+    searches: int = 1,
 ) -> Findings:
     """Where the groups' favourable rates differ, by an amount that the search cannot explain.
 
@@ -69,12 +74,8 @@ def find_segments(
         counts: How many people each row stands for.
         depth: The most conditions that describe a segment.
         reference: The group that is one of the two in every gap, if any is.
-
-    Raises:
-        FairgateError: `depth` is out of range.
+        searches: Of how many the worst is taken, for which the intervals must allow.
     """
-    if isinstance(depth, bool) or depth not in range(1, MOST_DEPTH + 1):
-        raise FairgateError(f"depth must be a whole number from 1 to {MOST_DEPTH}, not {depth!r}.")
     kept = groups >= 0
     for amounts in (weights, counts):
         kept &= True if amounts is None else amounts > 0
@@ -89,11 +90,11 @@ def find_segments(
     )
     if len(np.unique(groups[kept])) < 2 or (reference or 0) > groups[kept].max():
         return too_few
-    found = (feature_of(name, column, counts) for name, column in rows[kept].items())
+    found = (feature_of(name, column[kept], counts) for name, column in rows.items())
     features = [feature for feature in found if feature.words]
     people = People(groups[kept].astype(np.intp), favored[kept], weights, counts)
     conditions = sum(len(feature.words) for feature in features)
-    judge = Judge(conditions, int(depth), people.group_count, reference)
+    judge = Judge(conditions, int(depth), people.group_count, reference, searches)
     everyone = people.total(np.arange(kept.sum()))
     overall = judge.gap(everyone, 0)
     if overall is None or not _could_prove(judge, everyone, overall):

@@ -31,12 +31,15 @@ class Judge:
     """Its `sums` have the people, their weight, the favoured weight and the squared weights along
     the first axis, and the groups along the second."""
 
-    def __init__(self, conditions: int, depth: int, groups: int, reference: int | None) -> None:
-        pairs = comb(groups, 2) if reference is None else groups - 1
+    def __init__(
+        self, conditions: int, depth: int, groups: int, reference: int | None, searches: int = 1
+    ) -> None:
+        pairs = searches * (comb(groups, 2) if reference is None else groups - 1)
         self._reference = reference
-        # Each depth has an equal share of the risk, so a simple segment needs less evidence.
+        # Each depth has an equal share of the risk, so a simple segment needs less evidence. The
+        # search may set a condition twice, so such segments are counted too.
         self._tails = [
-            _RISK / 2 / (depth + 1) / max(1, pairs * comb(conditions, size))
+            _RISK / 2 / (depth + 1) / max(1, pairs * comb(max(conditions, 1) + size - 1, size))
             for size in range(depth + 1)
         ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.cuts import Cut
+from pytest_fairgate.data.swapped import Swapped
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
@@ -42,6 +43,8 @@ def in_force(outcomes: Outcomes, slicing: Slicing, attributes: Sequence[Attribut
         "count": dataset.counts is not None,
         "reference": any(one.reference is not None for one in attributes),
         "probabilities": any(one.membership is not None for one in attributes),
+        "swap": any(isinstance(one, Swapped) for one in attributes),
+        "repeats": outcomes.is_repeated,
     }
     return [option for option in OPTIONS if is_set[option]]
 

@@ -55,13 +55,16 @@ def before_a_pass(probe: Probe, dataset: Dataset) -> Iterator[Probe]:
                 raise
 
 
-def decided_in(classifier: Classifier, rows: pd.DataFrame, repeat: int) -> Array:
-    """A metered model's decisions in one repeat, counting from 0."""
+def outputs_in(classifier: Classifier, rows: pd.DataFrame, repeat: int) -> Array:
+    """A metered model's outputs in one repeat, counting from 0."""
     meter = classifier.model.meter
     assert meter is not None
     runner = Runner(lambda inputs: [x for (x,) in meter.answers(inputs, range(repeat, repeat + 1))])
-    outputs = classifier.call(classifier.encode(rows), len(rows), runner)
-    return classifier.require_valid(classifier.rule.decide(outputs))
+    return classifier.call(classifier.encode(rows), len(rows), runner)
+
+
+def decided_in(classifier: Classifier, rows: pd.DataFrame, repeat: int) -> Array:
+    return classifier.require_valid(classifier.rule.decide(outputs_in(classifier, rows, repeat)))
 
 
 def decided_in_each(classifier: Classifier, rows: pd.DataFrame) -> Array:

@@ -48,13 +48,15 @@ class Meter:
         if changed or now != self._fingerprint:
             self._fingerprint, self._known, self._spare = now, {}, set()
 
-    def reserve(self, batches: Iterable[Any]) -> None:
-        """Raise if these inputs, all together, would pass `max_calls`. Makes no call."""
+    def reserve(self, batches: Iterable[Any], more: int = 0) -> None:
+        """Raise if these inputs and `more` calls would pass `max_calls`. Makes no call."""
         if self.max_calls is not None:
             rows = (row for inputs in batches for row in as_rows(inputs))
             keys = {key for row in rows for key in keys_of(row, range(self.repeats))}
             with self._store() as store:
-                self.require_room(len(self._unanswered(keys - self._known.keys(), store)))
+                needed = len(self._unanswered(keys - self._known.keys(), store)) + more
+            work = f"With a search's own max_calls of {more:,}, this may need"
+            self.require_room(needed, work if more else "This needs")
 
     def answers(self, inputs: Any, repeats: range | None = None) -> list[list[Any]]:
         """For each row, its answer in each repeat."""

@@ -9,6 +9,7 @@ from benchmarks.segments import PLANTED, fair, is_found, population, unfair
 from pytest_fairgate import FairgateError
 from pytest_fairgate.metrics.segments.conditions import feature_of
 from pytest_fairgate.metrics.segments.finding import find_segments
+from pytest_fairgate.metrics.statistics import SegmentGap
 
 
 def words(findings):
@@ -88,7 +89,7 @@ def test_too_few_rows_and_a_bad_depth():
     assert "so few rows" in find_segments(rows, (np.arange(100) < 9).astype(int), favored).reason
     assert find_segments(rows, np.zeros(100, dtype=int), favored).reason
     with pytest.raises(FairgateError, match="depth must be"):
-        find_segments(rows, favored, favored, depth=0)
+        SegmentGap("", "", depth=0)
 
 
 def test_no_condition_names_what_few_rows_hold():

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from pytest_fairgate.gate.config import load_config
@@ -29,7 +27,7 @@ def screening(project):
 def test_a_failed_gate_with_a_report_pays_for_each_input_once(screening):
     logs = []
     for _ in range(2):
-        screening.report("--fairgate-profile=never")[0].assert_outcomes(failed=2)
+        screening.report()[0].assert_outcomes(failed=2)
         logs.append((screening.path / "calls.log").read_text().splitlines())
     assert len(set(logs[0])) == 400
     assert len(logs[0]) <= 1.2 * 400
@@ -38,9 +36,9 @@ def test_a_failed_gate_with_a_report_pays_for_each_input_once(screening):
 
 @pytest.mark.parametrize(("model", "concurrency"), [("screen", 1), ("service", 2)])
 def test_its_keys_wrap_a_function_or_adjust_a_service(screening, model, concurrency):
+    screening.configure("", KEYS + f'model = "screening:{model}"\ncache = "kept"\nrepeats = 3')
     config = load_config(screening.path / "pyproject.toml")
-    keys = {"model": f"screening:{model}", "cache": "kept", "repeats": 3}
-    configured = replace(config.audit(None), keys=config.audit(None).keys | keys)
+    configured = config.audit(None)
     project = Project(config)
     service = project.model(configured)
     assert project.audit(configured, service, project.data(configured)).model is service

@@ -63,7 +63,7 @@ def test_repeats_tell_a_real_change_from_noise(bonus, low, high):
         return "yes" if merit + chance.normal(0, 3) > 5 else "no"
 
     audit = audit_of(Service(noisy, repeats=5))
-    found = audit.evaluation.counterfactuals.changes_in_repeats(audit.dataset.select([]))
+    found = audit.evaluation.counterfactuals.in_repeats(audit.dataset.select([]))
     assert low <= noisy_cds(found).value <= high
     assert audit.model.calls == 400 * 5
 
