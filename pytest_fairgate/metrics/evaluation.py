@@ -69,7 +69,7 @@ class Evaluation(Evidence):
     def _set_up(self, outcomes: Outcomes, explaining: Explaining | None) -> None:
         super().__init__(outcomes, explaining)
         self.views = Views(self.sliced(), self.slicing)
-        self._measures: dict[tuple[Metric | str, ...], Measure] = {}
+        self._measures: dict[tuple[object, ...], Measure] = {}
         self._skill = cache(skill_of)
 
     def of(self, outcomes: Outcomes) -> "Evaluation":

@@ -67,11 +67,11 @@ def feature_of(name: Any, column: Column, people: Array | None) -> Feature:
 
 
 def _binned(codes: Array, sets: dict[str, Array], present: Array) -> Feature:
-    """Less the conditions that hold for everyone, or for the same rows as an earlier one."""
-    firsts = {present.tobytes(): ""}
+    """Less the conditions that hold for all rows, for none, or for those of an earlier one."""
+    firsts = {present.tobytes(): "", np.zeros_like(present).tobytes(): ""}
     for words, among in sets.items():
         firsts.setdefault((among & present).tobytes(), words)
-    kept = list(firsts.values())[1:]
+    kept = list(filter(None, firsts.values()))
     bins = np.zeros(len(present), dtype=np.intp)
     for words in kept:
         bins = 2 * bins + sets[words]

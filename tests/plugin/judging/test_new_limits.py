@@ -32,7 +32,7 @@ def test_each_passes_and_fails(project):
     project.write("conftest.py", SCORES)
     project.tests(
         "".join(
-            f"@pytest.mark.fairgate({key}={limit})\ndef test_{key}_{at}(): pass\n"
+            f"@pytest.mark.fairgate({key}={limit})\ndef test_{key}_{at}(fairgate): pass\n"
             for key, limits in LIMITS.items()
             for at, limit in enumerate(limits)
         )
