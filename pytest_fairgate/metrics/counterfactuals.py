@@ -62,9 +62,13 @@ class Counterfactuals(Switching):
             parts.append(changes(decide(rows), ((at, decide(other)) for at, other in batches)))
         return Changes(*np.concatenate(parts, axis=1))
 
-    def pairs(self, attributes: Sequence[Attribute], counted: Array) -> pd.DataFrame:
-        """The rows that are `changed` and `counted`, as `pairs_among` lays them out."""
+    def pairs(
+        self, attributes: Sequence[Attribute], counted: Array, most: int | None
+    ) -> pd.DataFrame:
+        """The first rows that are `changed` and `counted`, as `pairs_among` lays them out."""
         wanted, sets = self.changed(attributes) & counted, self.sets(attributes)
+        if most is not None:
+            wanted[np.flatnonzero(wanted)[most:]] = False
         parts = []
         for span, rows in self._dataset.table.chunks(self._classifier.features):
             at = span.start + np.flatnonzero(wanted[span])

@@ -40,7 +40,8 @@ class Measure:
     slices: dict[str, float] = field(default_factory=dict)  # the figure of each of those
     segments: tuple[listing.ProvenSegment, ...] | None = None  # of the segment gap, worst first
     noise_floor: float | None = None  # what was taken off the CDS of a service with repeats
-    find_pairs: Callable[[], pd.DataFrame] | None = None  # None where there can be no `pairs`
+    # Gives the first so many `pairs`, or all. None where there can be none.
+    find_pairs: Callable[[int | None], pd.DataFrame] | None = None
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the comparisons here
 
@@ -83,7 +84,7 @@ class Measure:
                 repeats.
         """
         if self.find_pairs is not None:
-            return self.find_pairs()
+            return self.find_pairs(None)
         why = self.reason if self.metric.needs_counterfactuals else "only CDS has them"
         why = why or "with repeats a row has no one decision. See its groups and its noise_floor"
         name = subject(self.metric.name, self.attributes)

@@ -61,6 +61,7 @@ def test_under_select_a_pair_is_on_both_sides_of_the_cut():
 def test_they_are_those_of_the_slice_that_decides():
     assert list(audit_of(points, threshold=[2, 5.5]).cds().pairs.index) == list("vwyz")
     assert list(audit_of(points, threshold=2.5).cds().pairs.index) == ["u"]
+    assert list(audit_of(points, threshold=5.5).cds().find_pairs(2).index) == list("vw")
     assert list(audit_of(points, threshold=5.5, within="race").cds().pairs.index) == list("vy")
 
 
