@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from pytest_fairgate.commands.flag_values import number, numbers, selection
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.privacy import rows_may_be_shown
 
@@ -51,20 +52,45 @@ def _define_init(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", help="a table's file, such as CSV or Parquet, or module:attribute")
     add("model", nargs="?", help="a model file, or module:attribute")
-    add("--favorable", nargs="+", metavar="CLASS", help="the class that is good for the person")
+    add(
+        "--favorable",
+        nargs="+",
+        metavar="CLASS",
+        help="the class that is good for the person; for a regression, higher or lower",
+    )
     add("--protected", nargs="+", metavar="NAME[=CUTS]", help="default: columns such as sex or age")
     add("--label", help="the column of true outcomes; default: one called label, target or y")
     add("--name", help="the audit's name; default: the data file's")
     add("--features", nargs="+", metavar="COLUMN", help="the columns that the model reads")
     add("--transform", help="turns raw rows into the model's input")
     add("--classes", nargs="+", metavar="CLASS", help="the names of the model's outputs, in order")
-    add("--output", choices=["logits", "probabilities", "labels"])
+    add("--output", choices=["logits", "probabilities", "labels", "scores"])
     add("--architecture", help="module:attribute that builds the module for a file of weights")
     add("--trusted", action="store_true", default=None, help="allow a pickled model file")
     add("--train", help="the training rows, for trials")
     add("--prediction", metavar="COLUMN", help="audit this column of decisions, with no model")
-    add("--score", metavar="COLUMN", help="audit this column of scores, with --threshold")
-    add("--threshold", type=float, help="decide for the second class from this score up")
+    add("--score", metavar="COLUMN", help="audit this column of scores, with no model")
+    add = parser.add_argument_group("scores, rankings and regressions").add_argument
+    add("--threshold", type=numbers, metavar="X[,X]", help="the second class from this score up")
+    add("--select", type=selection, help="share=0.3[,0.5], top=5[,10] or above-median")
+    add("--query", metavar="COLUMN", help="select and rank within each of its values")
+    add("--task", choices=["classification", "regression"], help="default: what the model says")
+    add("--tolerance", type=number, help="how far a regression's number may move, for CDS")
+    add = parser.add_argument_group("who is compared with whom").add_argument
+    add("--within", metavar="COLUMN", help="measure in each of its values; the worst decides")
+    add("--adjust-for", metavar="COLUMN", help="give every group the same mix of its values")
+    add("--per-class", action="store_true", default=None, help="take each class as favourable")
+    add("--count", metavar="COLUMN", help="how many people each row stands for")
+    add("--weight", metavar="COLUMN", help="how much say each row has")
+    add("--min-group-size", type=number, metavar="N", help="in rows, or under 1 as a share")
+    add("--reference", nargs="+", metavar="NAME=GROUP", help="compare the others with this group")
+    add(
+        "--probabilities",
+        nargs="+",
+        action="append",
+        metavar=("NAME", "GROUP=COLUMN"),
+        help="protect an attribute whose groups are only probable",
+    )
     parser.set_defaults(command="init")
 
 

@@ -48,6 +48,9 @@ def set_the_scene(page, folder):
     for name in ("hiring.py", "pyproject.toml") if page.name != "first-gate.md" else ():
         text = next(text for _, file, text in samples if file == name)
         (folder / name).write_text(text.replace("max_spd = 0.10", "max_spd = 0.50"))
+    if page.stem.startswith("example-"):
+        example = ROOT / "examples" / page.stem.removeprefix("example-")
+        shutil.copytree(example, folder, dirs_exist_ok=True)
     if page.name == "ci.md":
         shell("pytest --fairgate-report=shard-1", folder)
         for copy in ("shard-2", "main-report", "branch-report", "reports/one"):

@@ -18,6 +18,9 @@ _INIT_FLAGS = {
     "features": "--features A B",
     "classes": "--classes FIRST SECOND",
     "cuts": "--protected NAME=CUT,CUT",
+    "task": "--task regression",
+    "select": "--select share=0.3",
+    "min_group_size": "--min-group-size N",
 }
 _FOR_MODELS = ("trusted", "architecture", "transform", "features")
 
@@ -28,7 +31,7 @@ def run(options: argparse.Namespace) -> None:
     from pytest_fairgate.report.build.checks import Recorder
 
     given = {key: value for key, value in vars(options).items() if value is not None}
-    del given["command"]
+    del given["command"], given["arguments"]
     name = given.pop("name", Path(options.data.rpartition(":")[2]).name.partition(".")[0])
     try:
         made = add_audit(load_config(Path.cwd() / "pyproject.toml"), name, given)

@@ -1,6 +1,5 @@
 """Completing what the command line says of an audit, and adding it once it is seen to work."""
 
-import math
 import os
 import re
 from dataclasses import dataclass
@@ -11,19 +10,21 @@ from pytest_fairgate.audit import Audit
 from pytest_fairgate.data.tables import Table, open_table
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.gate.config import Config
+from pytest_fairgate.gate.scaffold.group_flags import probable_entries, with_references
 from pytest_fairgate.gate.scaffold.protecting import (
     Suggestion,
     literal,
     protected_entries,
     suggestions,
 )
-from pytest_fairgate.gate.scaffold.trying import Draft, accuracy_of, outcomes_in
+from pytest_fairgate.gate.scaffold.starting_limits import starting_limits, why_no_cds
+from pytest_fairgate.gate.scaffold.trying import Draft, outcomes_in
 from pytest_fairgate.gate.scaffold.writing import append, audit_table
 from pytest_fairgate.models.files.references import is_reference, resolve
 
 _LABEL_NAME = re.compile(r"label|target|y|y.true|outcome|class", re.I)
 _FILE_KEYS = ("data", "model", "transform", "train")
-_ROLES = ("label", "prediction", "score")
+_ROLES = ("label", "prediction", "score", "weight", "count", "query", "within", "adjust_for")
 _MOST_CLASSES_LISTED = 12
 # Cures that an error may name, and that only pyproject.toml can express.
 _WITHOUT_A_FLAG = {"allow_constant": True, "missing": "drop"}
@@ -62,6 +63,8 @@ def add_audit(config: Config, name: str, given: dict[str, Any]) -> Scaffold:
         for key, value in given.items()
     }
     data, roles = keys["data"], [keys[key] for key in _ROLES if key in keys]
+    probable = probable_entries(keys.pop("probabilities", []))
+    roles += [column for entry in probable for column in entry["probabilities"].values()]
     table = open_table(
         resolve(data, config.root) if is_reference(data) else config.root / data,
         [*roles, *(text.partition("=")[0] for text in keys.get("protected", []))],
@@ -70,15 +73,18 @@ def add_audit(config: Config, name: str, given: dict[str, Any]) -> Scaffold:
     if "label" not in keys and len(labels) == 1 and labels[0] not in roles:
         keys["label"] = labels[0]
         roles += labels
-    keys["protected"] = protected_entries(table, keys.get("protected"), roles)
+    entries = protected_entries(table, keys.get("protected"), roles, probable)
+    keys["protected"] = with_references(table, entries, keys.pop("reference", []))
     _type_classes(keys, table)
 
     audit = _tried(Draft(config, name, keys, table))
-    without_cds = {one: why for one in audit.protected if (why := audit.cds(one).reason)}
+    without_cds = {one: why for one in audit.protected if (why := why_no_cds(audit, one))}
     # Naming guessed features would vouch for them, which only the user can do.
     if "model" in keys and not without_cds:
         keys["features"] = audit.features
-    keys["limits"] = _limits(audit, [one for one in audit.protected if one not in without_cds])
+    keys["limits"] = starting_limits(
+        audit, [one for one in audit.protected if one not in without_cds]
+    )
     unprotected = suggestions(table, [*roles, *audit.protected])
     toml = audit_table(name, keys)
     return Scaffold(
@@ -100,26 +106,6 @@ def _tried(draft: Draft) -> Audit:
         raise
 
 
-def _limits(audit: Audit, with_cds: list[str]) -> dict[str, Any]:
-    limits: dict[str, Any] = {"max_spd": 0.1}
-    if len(audit.protected) > 1:
-        limits["max_gds"] = 0.2
-    if with_cds == audit.protected and _has_joint_cds(audit):
-        limits["max_cds"] = 0.05
-    elif with_cds:
-        limits["max_cds"] = dict.fromkeys(with_cds, 0.05)
-    if audit.dataset.label is not None:
-        limits["min_accuracy"] = max(0, math.floor(accuracy_of(audit) * 100) - 3) / 100
-    return limits
-
-
-def _has_joint_cds(audit: Audit) -> bool:
-    try:
-        return not audit.cds().reason
-    except FairgateError:  # together the attributes have too many counterfactuals
-        return False
-
-
 def _from_root(source: str, root: Path) -> str:
     return source if is_reference(source) else Path(os.path.relpath(source, root)).as_posix()
 
@@ -132,7 +118,12 @@ def _type_classes(keys: dict[str, Any], table: Table) -> None:
         are_classes = 0 < len(seen) <= _MOST_CLASSES_LISTED
         raise FairgateError(
             "Say which class is good for the person with --favorable; a guess could turn the "
-            "ratios upside down." + (f" {column!r} holds {listing(seen)}." if are_classes else "")
+            "ratios upside down."
+            + (
+                f" {column!r} holds {listing(seen)}."
+                if are_classes
+                else " For a regression, write --favorable higher or --favorable lower."
+            )
         )
     for key in keys.keys() & {"favorable", "classes"}:
         keys[key] = [text if text in seen else literal(text) for text in keys[key]]

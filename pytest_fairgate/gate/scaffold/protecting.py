@@ -37,10 +37,18 @@ class Suggestion:
     advice: str = ""
 
 
-def protected_entries(table: Table, given: list[str] | None, others: Collection[str]) -> list[Any]:
-    """The value of `protected`, from NAME or NAME=CUT,CUT; `others` have other roles."""
+def protected_entries(
+    table: Table, given: list[str] | None, others: Collection[str], probable: list[dict[str, Any]]
+) -> list[Any]:
+    """The value of `protected`, from NAME or NAME=CUT,CUT.
+
+    Args:
+        others: The columns that have other roles.
+        probable: The entries of the attributes that are given as probabilities.
+    """
     texts = given or [name for name in table.columns if _PLAINLY_PROTECTED.fullmatch(str(name))]
-    if not texts:
+    texts = [text for text in texts if all(text != entry["name"] for entry in probable)]
+    if not (texts or probable):
         raise _nothing_to_protect(table, others)
     entries: list[Any] = []
     for text in texts:
@@ -53,7 +61,7 @@ def protected_entries(table: Table, given: list[str] | None, others: Collection[
         if advice := _why_not_numbers(name, column, has_cuts=bool(cuts)):
             raise FairgateError(f"{name!r} {advice} Or name only other columns with --protected.")
         entries.append({"name": name, "cuts": numbers} if cuts else _entry(name, column))
-    return entries
+    return entries + probable
 
 
 def suggestions(table: Table, taken: Collection[str]) -> list[Suggestion]:

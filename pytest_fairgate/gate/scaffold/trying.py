@@ -12,6 +12,8 @@ from pytest_fairgate.data.tables.outcomes import with_outcomes
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.gate.config import Config, parse_config
 from pytest_fairgate.gate.project import Project
+from pytest_fairgate.gate.scaffold.starting_limits import accuracy_of, main_metric
+from pytest_fairgate.metrics.measure import Measure
 
 _INVERTED_BELOW = 0.4
 
@@ -34,18 +36,21 @@ class Draft:
             )
         audit = self._with_classes_in_order()
         # A model that is all but constant can match few labels without being inverted.
-        varies = 0.01 < (audit.spd().favorable_rate or 0) < 0.99
-        if "label" in self.keys and varies and len(audit.classifier.rule.classes) == 2:
+        varies = 0.01 < audit.evaluation.favorable_rate < 0.99
+        # Under some options, such as select, a sound model can match few labels too.
+        is_plain = not {*audit.evaluation.options([])} - {"count", "adjust_for"}
+        if "label" in self.keys and varies and is_plain and len(audit.classifier.rule.classes) == 2:
             self._refuse_inverted(audit)
-        if reason := audit.spd().reason:
-            raise FairgateError(f"This audit could never pass, because {reason}.")
+        for measure in _main_measures(audit):
+            if measure.reason:
+                raise FairgateError(f"This audit could never pass, because {measure.reason}.")
         return audit
 
     def _audit(self, **changes: Any) -> Audit:
         draft = parse_config(self._config.path, {"audits": {self.name: self.keys | changes}})
         project, configured = Project(draft), draft.audits[self.name]
         audit = project.audit(configured, project.model(configured), self._table)
-        audit.spd()
+        _main_measures(audit)
         return audit
 
     def _with_classes_in_order(self) -> Audit:
@@ -57,7 +62,7 @@ class Draft:
             if "classes" in self.keys or len(labels) != 2 or self.keys["favorable"] not in labels:
                 raise
         orders = {order: self._audit(classes=list(order)) for order in permutations(labels)}
-        best = max(orders, key=lambda order: accuracy_of(orders[order]))
+        best = max(orders, key=lambda order: _skill(orders[order]))
         self.keys["classes"] = list(best)
         return orders[best]
 
@@ -83,9 +88,14 @@ class Draft:
         )
 
 
-def accuracy_of(audit: Audit) -> float:
-    """The figure itself, even where a gate on it would have a reason to fail."""
-    return float(audit.accuracy().exact or 0)
+def _skill(audit: Audit) -> float:
+    if main_metric(audit) == "spd":
+        return accuracy_of(audit)
+    return audit.measure("group_auc", audit.protected[0]).figure
+
+
+def _main_measures(audit: Audit) -> list[Measure]:
+    return [audit.measure(main_metric(audit), one) for one in audit.protected]
 
 
 def outcomes_in(table: Table, column: Any, named: Any) -> list[Any]:

@@ -47,11 +47,12 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
 def _rule(evaluation: Evaluation, query: str | None) -> str:
     """Of several cut-offs, the first is described, since the favourable rate is its own."""
     slicing, rule = evaluation.slicing, str(evaluation.classifier.rule)
+    others = ", ".join(map(str, slicing.cuts[1:]))
+    also = others and f"also judged: {others}"
     if slicing.selects:
         where = "" if query is None else f" in each {query}"
-        rule = f"the best scores{where} are selected ({slicing.cuts[0]})"
-    others = ", ".join(map(str, slicing.cuts[1:]))
-    return f"{rule} (also judged: {others})" if others else rule
+        return f"the best scores{where} are selected ({slicing.cuts[0]}{also and f'; {also}'})"
+    return f"{rule} ({also})" if also else rule
 
 
 def _settings(audit: Audit) -> dict[str, str]:
