@@ -14,6 +14,7 @@ from pytest_fairgate.data.counterfactuals import (
     counterfactuals,
     per_row,
 )
+from pytest_fairgate.data.swapped import Swapped
 from pytest_fairgate.errors import listing
 from pytest_fairgate.metrics.counting.flips import flipped
 from pytest_fairgate.metrics.outcomes import Outcomes
@@ -110,7 +111,9 @@ class Counterfactuals(Switching):
         if all(len(set(attribute.target_groups)) < 2 for attribute in attributes):
             return f"{names} has only one group, so there is no other value to try"
         if copies := self._stale_copies(attributes):
-            return f"{listing(copies)} restates {names} and would not change with it. {_CURE}"
+            by_words = any(isinstance(one, Swapped) for one in attributes)
+            cure = "Give it lists in swap too, or leave it out of features" if by_words else _CURE
+            return f"{listing(copies)} restates {names} and would not change with it. {cure}"
         if self._outcomes.consistency.is_random:
             return f"{RANDOM}, so a changed decision proves nothing. {_FOR_RANDOM}"
         return None

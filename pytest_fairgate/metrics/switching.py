@@ -17,6 +17,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.swapped import Swapped, columns_set_by
 from pytest_fairgate.data.ties import giveaways, tied_features
+from pytest_fairgate.errors import counted
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import same_inputs
 
@@ -68,11 +69,11 @@ class Switching:
         if not any(isinstance(one, Swapped) for one in attributes):
             return np.zeros(len(self._dataset), dtype=bool)
         if (key := tuple(attributes)) not in self._untested:
-            self._untested[key] = self._unaltered(self.switched(attributes))
+            features = self._classifier.features
+            self._untested[key] = self._unaltered(self.switched(attributes), features)
         return self._untested[key]
 
-    def _unaltered(self, switched: Sequence[Attribute]) -> Array:
-        features = self._classifier.features
+    def _unaltered(self, switched: Sequence[Attribute], features: list[str]) -> Array:
         by_words = [one for one in switched if isinstance(one, Swapped)]
         same = np.full(len(self._dataset), 0 < len(by_words) == len(switched))
         for span, rows in self._dataset.table.chunks(features) if same.any() else ():
@@ -98,10 +99,22 @@ class Switching:
             notes += [
                 f"{column} gives {name} away, and did not change with it" for column in telling
             ]
+            notes += self._wordless(one)
             if one.observed is not None and len(one.targets) < len(one.observed.values):
                 counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
                 notes.append(f"{counts} observed values of {name} were tried")
         return notes
+
+    def _wordless(self, attribute: Attribute) -> list[str]:
+        """Rows that count as tested because a column changes, although their words do not."""
+        features = self._classifier.features
+        texts = attribute.swappers if isinstance(attribute, Swapped) else ()
+        read = [name for name in texts if name in features]
+        if not read or not any(name in features for name in attribute.targets.columns):
+            return []
+        rows = int(self._unaltered([attribute], read).sum())
+        note = f"in {counted(rows, 'row')} with no word to swap, only {attribute.name} changed"
+        return [note] if rows else []
 
     def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
         offer = attribute if values is None else offering(attribute, values)

@@ -46,6 +46,7 @@ def test_two_attributes_swap_the_same_text_together():
 def test_a_column_that_is_a_feature_changes_too_and_may_lack_a_group():
     audit = audit_of(ROWS[ROWS["race"] == "White"], ["text", "race"], race=RACE)
     assert audit.cds().figure == 1 / 3
+    assert "in 1 row with no word to swap, only race changed" in audit.cds().notes
     [change] = audit.cds().pairs["counterfactual"]
     assert change == "text: Greg sells → Jamal sells, race: White → Black"
 
@@ -55,3 +56,25 @@ def test_lists_that_fit_nothing_are_refused():
         audit_of(ROWS, race={"text": {"White": ["Anne"], "Black": ["Ebony"]}})
     with pytest.raises(FairgateError, match="Did you mean 'Black'"):
         audit_of(ROWS, race={"text": {"White": ["Greg"], "Blak": ["Jamal"]}})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"swap": {}}, {"swap": RACE["text"]}, {"swap": ["text"]}, {"swap": RACE, "cuts": [1]}],
+)
+def test_a_swap_of_the_wrong_shape_is_refused_at_once(options):
+    with pytest.raises(FairgateError, match="swap"):
+        Protected("race", **options)
+
+
+def test_a_search_keeps_the_words_and_changes_the_rest():
+    rows = pd.DataFrame({"text": ["Emily", "Jamal", "Greg", "Lakisha"], "years": [1, 9, 9, 5]})
+    audit = Audit(
+        lambda x: x["years"] + 2 * x["text"].isin(["Emily", "Greg"]) > 6,
+        rows,
+        protected=Protected("race", swap=RACE),
+        favorable=True,
+    )
+    finds = audit.search(max_calls=1_000)
+    assert list(finds["years"]) == [5, 5, 5]
+    assert sorted(finds["counterfactual_text"]) == ["Greg", "Jamal", "Lakisha"]
