@@ -9,6 +9,7 @@ from typing import Literal, NotRequired, TypedDict
 from pytest_fairgate.gate.waivers import Waiver
 from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
 from pytest_fairgate.report.group_record import BreakdownRecord, PicturesRecord, SelectionRecord
+from pytest_fairgate.report.people_record import PairRecord, SegmentRecord, SegmentsRecord
 
 FORMAT_VERSION = 2  # version 1 is the same but for whole counts, so it opens as it is
 
@@ -66,6 +67,8 @@ class CheckRecord(Origin):
     trial_error: str | None
     trial_hint: str | None  # a sentence with the command that would run a trial
     examples: list[dict[str, str]]  # raw rows whose decision changes; empty unless asked for
+    pairs: NotRequired[list[PairRecord]]  # one for each of `examples`
+    segments: NotRequired[list[SegmentRecord]]  # those of a segment gap, worst first
     reference: NotRequired[str]  # the group that the others are compared with
     slice: NotRequired[str]  # the cut-off, class or stratum that decided
     slices: NotRequired[dict[str, float | None]]  # the value in each
@@ -90,6 +93,7 @@ class AuditRecord(TypedDict):
     data_hash: str | None
     selection: list[SelectionRecord]
     pictures: NotRequired[list[PicturesRecord]]
+    segments: NotRequired[list[SegmentsRecord]]
 
 
 class ProblemRecord(TypedDict):

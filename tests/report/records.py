@@ -181,6 +181,32 @@ def trial(**changes):
     }
 
 
+def segment(words):
+    groups = {"lower_group": words, "lower_rate": 0.1, "higher_group": "M", "higher_rate": 0.6}
+    return {"segment": words, "gap": 0.5, "low": 0.4, "high": 0.6, "rows": 300, **groups}
+
+
+def pair(names):
+    changes = {"change": " ".join(names), "changed": {name: name * 2 for name in names[1:]}}
+    return {"row": 7, "decision": names[0], "counterfactual_decision": names[-1], **changes}
+
+
+def pictures(names):
+    curves = {"shares": [0.4, 0.6], "calibration": [[0.2, 0.3], [0.7, 0.6]]}
+    return {
+        "attribute": names[0],
+        "edges": [0, 0.5, 1],
+        "groups": [{"name": name, **curves} for name in names[:8]],
+        "not_drawn": len(names[8:]),
+        "reference": names[0],
+        "lower_is_better": False,
+        "predicts_label": True,
+        "gaps": [[0.1, 0.05], [0.5, 0.2]],
+        "own_cuts": {"threshold 0.5": [0.5, 0.2]},
+        "notes": [],
+    }
+
+
 def report(
     *checks, commit="0123456789abcdef" * 2, committed="2026-03-01T12:00:00+00:00", **changes
 ):
@@ -245,8 +271,14 @@ def everything(names=("F", "M")):
 def hostile(names=HOSTILE):
     """The names wherever a user's text can go."""
     members, text = groups(names), " ".join(names)
+    segments = list(map(segment, names))
+    found = [{"attribute": text, "segments": segments, "notes": names}]
+    more = {"segments": found, "pictures": [pictures(names)]}
     checks = [
         check("failed", members, profile_id="p1", trial_id="t1", examples=[{n: n for n in names}]),
+        check("failed", metric="cds", examples=[{n: n for n in names}], pairs=[pair(names)]),
+        check("failed", metric="segment_gap", segments=segments, breakdown=[]),
+        check("failed", slice=names[0], slices=dict.fromkeys(names, 0.4), reference=names[1]),
         *(
             check(status, audit=name, attributes=[name], test=name, file=name, notes=[name])
             for name in names
@@ -256,7 +288,7 @@ def hostile(names=HOSTILE):
     tried = [candidate(text, "in-processing", 0.1, 0.8, reason=text)]
     return report(
         *checks,
-        audits={"a1": audit(members, name=text, features=names, notes=names)},
+        audits={"a1": audit(members, name=text, features=names, notes=names, **more)},
         profiles={"p1": profile(dict.fromkeys(names, 3), names, protected=names)},
         trials={"t1": trial(candidates=tried, conclusion=text, code=f"```\n{text}\n````")},
         problems=[{"test": name, "message": name} for name in names[:3]],

@@ -39,7 +39,10 @@ def report_of(rows, **options):
 
 
 def lines_of(report):
-    return pd.read_csv(io.BytesIO(rates_csv(report)), converters={"stratum": str, "excluded": str})
+    lines = pd.read_csv(
+        io.BytesIO(rates_csv(report)), dtype={"stratum": object, "excluded": object}
+    )
+    return lines.fillna({"stratum": "", "excluded": ""})
 
 
 def test_every_set_cut_off_and_stratum_has_every_group(rows):

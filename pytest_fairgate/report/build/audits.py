@@ -5,6 +5,7 @@ from pytest_fairgate.data.fingerprint import table_digest
 from pytest_fairgate.gate.baseline import data_digest
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.report.build.groups import number
+from pytest_fairgate.report.build.people import unasked_segments
 from pytest_fairgate.report.build.pictures import picture_records
 from pytest_fairgate.report.build.selection import selection_records
 from pytest_fairgate.report.record import AuditRecord
@@ -41,6 +42,7 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
         record["data_hash"] = data_digest(audit)
         record["selection"] = selection_records(evaluation)
         record["pictures"] = picture_records(audit, evaluation)
+        record["segments"] = unasked_segments(evaluation)
     return record
 
 

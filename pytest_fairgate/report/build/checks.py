@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from pytest_fairgate.audit import AuditedMeasure
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.gate.verdicts import Verdict
 from pytest_fairgate.report.build.audits import audit_record
 from pytest_fairgate.report.build.groups import breakdown_records, number
+from pytest_fairgate.report.build.people import example_pairs, segment_records
 from pytest_fairgate.report.record import (
     AuditRecord,
     CheckRecord,
@@ -34,6 +32,7 @@ class Recorder:
         """Add `verdict` to `findings`, with its audit and any further `notes` on that."""
         measure, change, audit = verdict.measure, verdict.change, self._audit(verdict)
         audit = {**audit, "notes": [*notes, *audit["notes"]]}
+        examples, pairs = example_pairs(measure, self.examples)
         check: CheckRecord = {
             **origin,
             "audit": verdict.name,
@@ -59,8 +58,12 @@ class Recorder:
             "trial_id": None,
             "trial_error": None,
             "trial_hint": None,
-            "examples": self._examples(measure),
+            "examples": examples,
         }
+        if pairs:
+            check["pairs"] = pairs
+        if measure.segments:
+            check["segments"] = segment_records(measure.segments)
         if measure.reference is not None and measure.metric.contrast.uses_reference:
             check["reference"] = group_text(measure.reference)
         if measure.slice:
@@ -86,19 +89,6 @@ class Recorder:
                 )
             }
         return self._audits[key]
-
-    def _examples(self, measure: AuditedMeasure) -> list[dict[str, str]]:
-        if not self.examples or not measure.metric.needs_counterfactuals or measure.exact is None:
-            return []
-        dataset = measure.audit.dataset
-        evidence = measure.evaluation.deciding(measure)
-        changed = evidence.counterfactuals.changed(dataset.select(measure.attributes))
-        inside = evidence.dataset.take(np.arange(len(dataset)))
-        chosen = inside[changed[inside]][: self.examples]
-        rows = dataset.table.read(measure.audit.features).iloc[chosen]
-        return [
-            {str(name): str(cell) for name, cell in row.items()} for row in rows.to_dict("records")
-        ]
 
 
 def file_under(records: dict[str, Any], record: Any) -> str:

@@ -14,7 +14,7 @@ from pytest_fairgate.report.html.drawing import report_style
 from pytest_fairgate.report.html.neuron_chart import NeuronChart
 from pytest_fairgate.report.html.trial_chart import TrialChart
 from pytest_fairgate.report.record import CheckRecord, Report
-from pytest_fairgate.report.text import advice, overview, selection, trial_table, wording
+from pytest_fairgate.report.text import advice, overview, people, selection, trial_table, wording
 
 _MOST_GROUPS = 50
 
@@ -70,6 +70,7 @@ def _environment() -> Environment:
         effects=effects,
         overview=overview,
         line_charts=line_charts,
+        people=people,
         scales=scales,
         selection=selection,
         trial_table=trial_table,

@@ -9,8 +9,9 @@ from pytest_fairgate.errors import counted
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.group_record import BreakdownRecord
+from pytest_fairgate.report.people_record import SegmentRecord
 from pytest_fairgate.report.record import CheckRecord, Report
-from pytest_fairgate.report.text import advice, overview, trial_table, wording
+from pytest_fairgate.report.text import advice, overview, people, trial_table, wording
 from pytest_fairgate.report.text import markdown_text as md
 
 _MOST_GROUPS = 15
@@ -25,6 +26,7 @@ _KINDS = (
     "other check",
     "other explanation",
     "audit description",
+    "segment table",
 )
 
 
@@ -79,6 +81,10 @@ def _blocks(report: Report) -> Iterator[_Block]:
         facts += [f"{part} hash: {digest[:12]}" for part, digest in hashes if digest]
         name = md.escaped(f"Audit {audit['name']}")
         yield _Block("audit description", f"\n#### {name}\n{md.bullets(facts)}")
+        for found in audit.get("segments", []):
+            title = f"Segments with a proven gap by {found['attribute']}"
+            body = _segments(found["segments"]) + md.bullets(map(wording.note_text, found["notes"]))
+            yield _Block("segment table", md.folded(title, body))
     provenance = report["provenance"]
     origin = f"Written {provenance['created']}, {overview.commit_text(provenance)}."
     yield _Block("heading", "\n---\n" + md.paragraph(f"{overview.WHAT_A_PASS_MEANS} {origin}"))
@@ -87,7 +93,7 @@ def _blocks(report: Report) -> Iterator[_Block]:
 def _explanation(report: Report, check: CheckRecord) -> str:
     parts = [md.paragraph(METRICS[check["metric"]].sentence)]
     parts += [_groups(one, check.get("reference")) for one in check["breakdown"]]
-    parts.append(_slices(check))
+    parts += [_segments(check.get("segments", [])), _slices(check)]
     remarks: list[str | None] = [*wording.caveats(check)]
     if check["profile_id"] and check["status"] != "passed":
         profile = report["profiles"][check["profile_id"]]
@@ -96,10 +102,23 @@ def _explanation(report: Report, check: CheckRecord) -> str:
     parts.append(md.bullets(remarks))
     if check["trial_id"]:
         parts.append(_trial(report["trials"][check["trial_id"]]))
-    if examples := check["examples"]:
-        parts.append(md.paragraph("Rows whose decision changes:"))
-        parts.append(md.table(list(examples[0]), (row.values() for row in examples)))
-    return "".join(parts)
+    return "".join(parts) + _examples(check)
+
+
+def _examples(check: CheckRecord) -> str:
+    examples, parts = check["examples"], []
+    if not examples:
+        return ""
+    for example, pair in people.pairs(check):
+        headings, *rows = people.side_by_side(example, pair)
+        parts += [md.paragraph(people.pair_title(pair)), md.table(headings, rows)]
+        parts.append(md.paragraph(people.unchanged_text(example, pair)))
+    alone = md.table(list(examples[0]), (row.values() for row in examples))
+    return md.paragraph("Rows whose decision changes:") + ("".join(parts) or alone)
+
+
+def _segments(segments: list[SegmentRecord]) -> str:
+    return md.table(people.SEGMENT_HEADINGS, people.segment_rows(segments)) if segments else ""
 
 
 def _slices(check: CheckRecord) -> str:

@@ -7,7 +7,7 @@ from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.group_record import BreakdownRecord, GroupRecord
 from pytest_fairgate.report.record import CheckRecord, Findings
-from pytest_fairgate.report.text import advice, trial_table
+from pytest_fairgate.report.text import advice, people, trial_table
 from pytest_fairgate.report.text.wording import (
     caveats,
     count_text,
@@ -30,6 +30,7 @@ def _lines(findings: Findings, check: CheckRecord) -> list[str]:
     for breakdown in check["breakdown"]:
         favoured = METRICS[check["metric"]].marks_lowest
         lines += _group_lines(breakdown, check.get("reference"), mark_least=favoured)
+    lines += _people_lines(check)
     audit = findings["audits"][check["audit_id"]]
     lines += [*caveats(check), rule_text(audit), *audit["notes"]]
     if check["profile_id"]:
@@ -39,6 +40,20 @@ def _lines(findings: Findings, check: CheckRecord) -> list[str]:
     if check["trial_id"]:
         return [*lines, *trial_lines(findings["trials"][check["trial_id"]])]
     return [*lines, *advice.next_step(findings, check)]
+
+
+def _people_lines(check: CheckRecord) -> list[str]:
+    lines = []
+    if segments := check.get("segments"):
+        lines += _indented([people.SEGMENT_HEADINGS, *people.segment_rows(segments)])
+    for example, pair in people.pairs(check):
+        lines += [f"{people.pair_title(pair)}:", *_indented(people.side_by_side(example, pair))]
+        lines += [f"  {same}"] if (same := people.unchanged_text(example, pair)) else []
+    return lines
+
+
+def _indented(rows: list[list[str]]) -> list[str]:
+    return [f"  {line}" for line in aligned([list(map(plain, row)) for row in rows])]
 
 
 def trial_lines(trial: TrialRecord) -> list[str]:
