@@ -34,7 +34,10 @@ class Recorder:
         audit = {**audit, "notes": [*notes, *audit["notes"]]}
         examples, pairs = example_pairs(measure, self.examples)
         check: CheckRecord = {
-            **origin,
+            "test": origin["test"],
+            "source": origin["source"],
+            "file": origin["file"],
+            "line": origin["line"],
             "audit": verdict.name,
             "audit_id": file_under(findings["audits"], audit),
             "metric": measure.metric.name,

@@ -163,7 +163,7 @@ def _points(all_cells: list[Cells], favored: Array) -> list[list[float]]:
     weights = all_cells[0].weights
     share = np.average(favored, weights=weights)
     hits = favored * (1.0 if weights is None else weights)
-    points = []
+    points: list[list[float]] = []
     for cells in all_cells:
         totals = cells.spread(weights)
         if totals.size < 2 or not totals.all() or cells.lacks_reference:
