@@ -15,7 +15,7 @@ def plain_profile(model, rows, protected, activations, *, metric="spd", encode=N
     `rows` holds the features, `protected` is one of them, and class 1 is favourable.
     `activations` are the modules whose outputs are the neurons, with units along axis 1.
     """
-    dtype = next(model.parameters()).dtype
+    like = next(model.parameters())
     groups, values = pd.factorize(rows[protected])
     sizes = np.bincount(groups)
 
@@ -27,11 +27,11 @@ def plain_profile(model, rows, protected, activations, *, metric="spd", encode=N
                 for turn in range(1, len(values))
             ]
         arrays = [world.to_numpy() if encode is None else encode(world) for world in worlds]
-        return [torch.tensor(np.ascontiguousarray(array), dtype=dtype) for array in arrays]
+        return [like.new_tensor(np.ascontiguousarray(array)) for array in arrays]
 
     def decide(inputs):
         scores = model(inputs.clone()).reshape(len(inputs), -1)
-        return (scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(dim=1)).numpy()
+        return (scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(dim=1)).cpu().numpy()
 
     def score(worlds):
         actual, *others = map(decide, worlds)

@@ -4,6 +4,7 @@ import json
 import sys
 
 from benchmarks import bounded, gates, profiles, reports, tabular
+from benchmarks.scores import scores
 from benchmarks.timing import Row
 
 
@@ -23,7 +24,7 @@ def writing():
 PARTS = [
     explanations,
     *(profiles.paper, profiles.dense, profiles.cds, profiles.transform, profiles.convolution),
-    *(profiles.stability, profiles.growth, gates.two_at_once, gates.metric_frame),
+    *(profiles.stability, profiles.growth, gates.two_at_once, gates.metric_frame, scores),
     *(tabular.boosted, tabular.other_boosters, tabular.forest, tabular.linear),
     *(tabular.tenfold, tabular.seven_checks, bounded.bound),
     *(gates.twenty_gates, gates.unused, gates.memory, writing),
