@@ -5,6 +5,7 @@ import math
 from pytest_fairgate.metrics import statistics
 from pytest_fairgate.metrics.contrasts import GAP, OVERALL, RATIO, WORST_GROUP
 from pytest_fairgate.metrics.metric import Metric
+from pytest_fairgate.metrics.segments.statistic import SEGMENT_GAP
 
 # A variable is responsible for a metric when its AIE exceeds the baseline by more than this.
 RESPONSIBLE_ABOVE = 1e-9
@@ -147,7 +148,7 @@ METRICS = {
             "segment gap",
             "The widest gap between groups in the rate of favourable decisions that the data "
             "proves inside any segment: the people who meet a few conditions on their features.",
-            (statistics.SEGMENT_GAP,),
+            (SEGMENT_GAP,),
             GAP,
         ),
         Metric(

@@ -22,6 +22,7 @@ from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.metrics.scores.averages import measure_mean, measure_standard_mean
 from pytest_fairgate.metrics.scores.ranks import measure_auc, measure_worst_cut
 from pytest_fairgate.metrics.segments.measuring import measure_segments
+from pytest_fairgate.metrics.segments.statistic import SegmentGap
 from pytest_fairgate.metrics.slicing.options import (
     Slicing,
     in_force,
@@ -41,7 +42,7 @@ _MEASURERS: dict[type[statistics.Statistic], Measurer] = {
     statistics.StandardMean: measure_standard_mean,
     statistics.AboveWorstCut: measure_worst_cut,
     statistics.Auc: measure_auc,
-    statistics.SegmentGap: measure_segments,
+    SegmentGap: measure_segments,
     statistics.BestExplainedShare: measure_ref,
     statistics.BestExplainedQuality: measure_vef,
     statistics.OverallScore: measure_score,

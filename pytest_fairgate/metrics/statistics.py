@@ -3,10 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, ClassVar, Protocol
-
-from pytest_fairgate.errors import FairgateError
 
 if TYPE_CHECKING:
     from pytest_fairgate.data.columns import Array
@@ -28,8 +25,7 @@ OPTIONS = {
     "swap": "swap",
     "repeats": "a service's repeats",
 }
-_ALL_BUT_QUERY = frozenset(OPTIONS) - {"query"}  # which only selections and ranks have a use for
-_MOST_DEPTH = 5
+ALL_BUT_QUERY = frozenset(OPTIONS) - {"query"}  # which only selections and ranks have a use for
 
 
 @dataclass(frozen=True)
@@ -111,7 +107,7 @@ class Rate(Statistic):
     hit: Event
     among: Event | None = None
 
-    honours = _ALL_BUT_QUERY
+    honours = ALL_BUT_QUERY
 
     @property
     def events(self) -> tuple[Event, ...]:
@@ -124,7 +120,7 @@ class FlipRate(Rate):
 
     hit: Event = FLIPPED
 
-    honours = _ALL_BUT_QUERY - {"probabilities"}
+    honours = ALL_BUT_QUERY - {"probabilities"}
 
 
 class Scored(Protocol):
@@ -143,7 +139,7 @@ class OfScores(Statistic):
 
     reads_label: bool = False
 
-    honours = _ALL_BUT_QUERY
+    honours = ALL_BUT_QUERY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -167,37 +163,13 @@ class MeanOfRanks(Mean):
 class AboveWorstCut(OfScores):
     """The share of a group above the cut-off at which the groups differ most."""
 
-    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities"}
+    honours = ALL_BUT_QUERY - {"adjust_for", "probabilities"}
 
 
 class Auc(OfScores):
     """The chance that a row with a favourable label has a better score than one without."""
 
-    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities", "regression"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class SegmentGap(Statistic):
-    """The gap in selection rate that can be proven inside a part of the rows.
-
-    Attributes:
-        depth: The most conditions that describe a part.
-        most_cells: If the rows times the columns are more, only a sample of the rows is searched.
-    """
-
-    depth: int = 2
-    most_cells: int | None = None
-
-    honours = _ALL_BUT_QUERY - {"adjust_for", "probabilities"}
-    arguments = ("depth",)
-    can_prove_fair = False
-
-    def __post_init__(self) -> None:
-        is_whole = isinstance(self.depth, Integral) and not isinstance(self.depth, bool)
-        if not is_whole or not 1 <= self.depth <= _MOST_DEPTH:
-            raise FairgateError(
-                f"depth must be a whole number from 1 to {_MOST_DEPTH}, not {self.depth!r}."
-            )
+    honours = ALL_BUT_QUERY - {"adjust_for", "probabilities", "regression"}
 
 
 class Explained(Statistic):
@@ -242,7 +214,6 @@ MEAN_ABSOLUTE_ERROR = Mean(
 EXPOSURE = MeanOfRanks("mean", "mean exposure", of=lambda rows: rows.scores.exposure, least=0)
 ABOVE_WORST_CUT = AboveWorstCut("rate", "on the favourable side of the worst cut-off")
 AUC = Auc("auc", "AUC", reads_label=True)
-SEGMENT_GAP = SegmentGap("gap", "proven gap", lowest_is_worst=False)
 BEST_EXPLAINED_SHARE = BestExplainedShare("rate", "among the best explained")
 BEST_EXPLAINED_QUALITY = BestExplainedQuality("quality", "mean quality of its best explanations")
 OVERALL_SCORE = OverallScore("score", "overall score")

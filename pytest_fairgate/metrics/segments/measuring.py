@@ -19,7 +19,7 @@ from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.segments.finding import Segment, find_segments
 from pytest_fairgate.metrics.segments.listing import ProvenSegment
-from pytest_fairgate.metrics.statistics import SegmentGap
+from pytest_fairgate.metrics.segments.statistic import SegmentGap
 
 _PLACES = 10  # those that do not depend on the order in which weights were added
 _COLUMNS_AT_ONCE = 16

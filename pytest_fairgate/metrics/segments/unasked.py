@@ -8,7 +8,7 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.metrics.statistics import SEGMENT_GAP
+from pytest_fairgate.metrics.segments.statistic import SEGMENT_GAP
 
 _MOST_CELLS = 2_000_000  # rows times columns
 

@@ -9,7 +9,7 @@ from benchmarks.segments import PLANTED, fair, is_found, population, unfair
 from pytest_fairgate import FairgateError
 from pytest_fairgate.metrics.segments.conditions import feature_of
 from pytest_fairgate.metrics.segments.finding import find_segments
-from pytest_fairgate.metrics.statistics import SegmentGap
+from pytest_fairgate.metrics.segments.statistic import SegmentGap
 
 
 def words(findings):
