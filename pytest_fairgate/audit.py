@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.data.counted.dataset import CountedDataset
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.protected import Protected
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, listing, require_known
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.counted import evaluate, needs_rows
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
 from pytest_fairgate.metrics.measure import Measure
@@ -24,6 +26,7 @@ from pytest_fairgate.metrics.slicing.options import Slicing, require_honoured
 from pytest_fairgate.mitigation_methods import MitigationMethods
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.classifier import Classifier
+from pytest_fairgate.models.datasets import dataset_for, recorded_dataset
 from pytest_fairgate.models.features import classifier_for, recorded_classifier
 from pytest_fairgate.models.files.loading import load_model
 from pytest_fairgate.models.identity import Identity
@@ -32,6 +35,8 @@ from pytest_fairgate.privacy import hiding_rows
 from pytest_fairgate.settings import Settings, read_settings
 
 if TYPE_CHECKING:
+    from pytest_fairgate.mitigation.aiming.aim import Aim
+    from pytest_fairgate.mitigation.problem import Problem
     from pytest_fairgate.models.mitigated import MitigatedModel
 
 ProtectedLike = str | Protected | dict[str, Any]
@@ -113,7 +118,7 @@ class Audit(MitigationMethods):
         name: str | None = None,
     ) -> None:
         settings = _settings_among(locals())
-        dataset = _dataset(data, settings, settings.features or ())
+        dataset = dataset_for(data, settings, settings.features or (), "A model")
         model = load_model(model) if isinstance(model, str | os.PathLike) else model
         # The adapter may convert the model, and then it is the result that is watched for changes.
         model = adapt(model).original
@@ -151,7 +156,8 @@ class Audit(MitigationMethods):
         The arguments that are not described here mean what they do for `Audit`.
 
         Args:
-            data: A table, or the path of a file that holds one.
+            data: A table, or the path of a file that holds one. A Spark, Dask, DuckDB or lazy
+                polars table is counted by its own engine, and only the counts come back.
             prediction: The column of decisions.
             score: The column of scores, in place of `prediction`.
             threshold: With `score`: decide for the second class from this score up.
@@ -165,7 +171,7 @@ class Audit(MitigationMethods):
         settings = _settings_among(locals())
         build = partial(recorded_classifier, settings)
         audit = cls.__new__(cls)
-        audit._set_up(settings, _dataset(data, settings, build().features), build)
+        audit._set_up(settings, recorded_dataset(data, settings, build()), build)
         return audit
 
     def _set_up(
@@ -179,6 +185,18 @@ class Audit(MitigationMethods):
         self.train, self.fit = settings.train, settings.fit
         self._evaluation: Evaluation | None = None
         self._identity = Identity()
+        self._of_rows: Self | None = None
+
+    def _with_rows(self, subject: str, *, as_usual: bool = False) -> Self:
+        """This audit or, if it has only an engine's counts, its twin on the collected rows."""
+        if not isinstance(self.dataset, CountedDataset):
+            return self
+        if self._of_rows is None:
+            self.dataset.source.fetch(subject, as_usual=as_usual)
+            dataset = dataset_for(self.dataset.source, self.settings, self.features, subject)
+            self._of_rows = copy.copy(self)
+            self._of_rows.dataset, self._of_rows._evaluation = dataset, None
+        return self._of_rows
 
     @property
     def model(self) -> Any:
@@ -212,7 +230,7 @@ class Audit(MitigationMethods):
             self._evaluation = None
             self._classifier = self._build()  # training can change its columns and classes too
             identity = Identity(self.model, *self._classifier.transforms)
-            self._evaluation = Evaluation(
+            self._evaluation = evaluate(
                 self.dataset,
                 self._classifier,
                 allow_constant=self.allow_constant,
@@ -249,7 +267,8 @@ class Audit(MitigationMethods):
             )
         if asked.needs_counterfactuals:
             self._reserve_calls(chosen)
-        evaluation = self.evaluation
+        audit = self._with_rows(metric) if needs_rows(asked, self.settings) else self
+        evaluation, chosen = audit.evaluation, audit.dataset.select(attributes)
         measure = evaluation.measure(asked, [] if whole else chosen)
         measure = replace(measure, decide=self.decide)
         return AuditedMeasure(**vars(measure), audit=self, evaluation=evaluation)
@@ -278,9 +297,16 @@ class Audit(MitigationMethods):
             evaluation.outcomes.require_decided()
         return classifier.predict(open_table(rows, self.features))
 
+    def _aim(self, *arguments: Any, **named: Any) -> "Aim":
+        return super(Audit, self._with_rows("Mitigation", as_usual=True))._aim(*arguments, **named)
+
+    def _problem(self, aim: "Aim", train: Any = None, seed: int = 0) -> "Problem":
+        audit = self._with_rows("Mitigation", as_usual=True)
+        return super(Audit, audit)._problem(aim, self.train if train is None else train, seed)
+
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
-        audit = copy.copy(self)
+        audit = copy.copy(self._with_rows("Mitigation", as_usual=True))
         audit._build = partial(
             Classifier,
             adapt(model),
@@ -296,8 +322,9 @@ class Audit(MitigationMethods):
 
     def __repr__(self) -> str:
         name = "" if self.name is None else f" {self.name!r}"
+        rows = self.dataset.source if isinstance(self.dataset, CountedDataset) else self.dataset
         return (
-            f"<Audit{name}: {len(self.dataset):,} rows, protected {listing(self.protected)}, "
+            f"<Audit{name}: {len(rows):,} rows, protected {listing(self.protected)}, "
             f"favorable {listing(self.favorable)}>"
         )
 
@@ -319,21 +346,3 @@ class AuditedMeasure(Measure):
 
     audit: Audit
     evaluation: Evaluation  # the decisions behind it, which outlast further training
-
-
-def _dataset(data: Any, settings: Settings, read_by_model: Sequence[str]) -> Dataset:
-    return Dataset(
-        data,
-        settings.protected,
-        label=settings.label,
-        weight=settings.weight,
-        missing=settings.missing,
-        min_group_size=settings.min_group_size,
-        count=settings.count,
-        query=settings.query,
-        within=settings.within,
-        adjust_for=settings.adjust_for,
-        other_columns=read_by_model,
-        prediction=settings.prediction,
-        named_classes=(*settings.favorable, *(settings.classes or ())),
-    )

@@ -12,6 +12,7 @@ import pandas as pd
 from pytest_fairgate.data.tables.arrays import frame_of_arrays
 from pytest_fairgate.data.tables.base import MemoryTable, Table
 from pytest_fairgate.data.tables.delimited import read_delimited
+from pytest_fairgate.data.tables.engines import NO_ROWS, EngineTable, engine_of
 from pytest_fairgate.data.tables.loaders import frame_of_dataset, frame_of_loader
 from pytest_fairgate.data.tables.parquet import ParquetFile, ParquetFolder, reading_arrow
 from pytest_fairgate.data.tables.spreadsheet import read_spreadsheet
@@ -78,6 +79,7 @@ SOURCES = (
     Source(lambda x: isinstance(x, Table), lambda table, _: table),
     # A copy, so that later edits to the user's frame cannot disagree with cached decisions.
     Source(lambda x: isinstance(x, pd.DataFrame), lambda frame, _: frame.copy()),
+    Source(lambda x: engine_of(x) is not None, lambda lazy, _: EngineTable(lazy)),
     Source(lambda x: isinstance(x, Path) and x.is_dir(), lambda path, _: ParquetFolder(path)),
     Source(_ending(".parquet", ".pq"), lambda path, _: ParquetFile(path)),
     Source(_ending(".feather", ".ftr", ".arrow", ".ipc"), lambda path, _: _read_feather(path)),
@@ -122,14 +124,15 @@ def open_table(source: Any, expected: Sequence[str] = ()) -> Table:
     if kind is None:
         raise FairgateError(
             f"data must be a table with named columns, not {type(source).__name__}. Give a pandas, "
-            "polars or Arrow table, a dict of arrays, an aif360, Hugging Face or torch dataset, "
-            "or the path of a CSV, TSV, Excel, JSON Lines, Feather or Parquet file."
+            "polars, Arrow, DuckDB, Dask or Spark table, a dict of arrays, an aif360, Hugging Face "
+            "or torch dataset, or the path of a CSV, TSV, Excel, JSON Lines, Feather or Parquet "
+            "file."
         )
     opened = kind.open(source, expected)
     table = opened if isinstance(opened, Table) else MemoryTable(opened)
     repeated = pd.Index(table.columns)[pd.Index(table.columns).duplicated()]
     if len(repeated):
         raise FairgateError(f"The data has two columns named {listing(repeated)}; rename one.")
-    if not len(table):
-        raise FairgateError("The data has no rows, so nothing can be measured. Check its source.")
+    if not isinstance(table, EngineTable) and not len(table):  # that checks when it is first asked
+        raise FairgateError(NO_ROWS)
     return table.answering_to(expected)

@@ -1,0 +1,1 @@
+"""Recorded decisions that an engine counts, so that only the counts come back."""
