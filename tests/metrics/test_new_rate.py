@@ -25,4 +25,5 @@ def test_classes_that_are_all_favourable_prove_nothing(monkeypatch, favorable, i
 
 
 def test_a_method_can_aim_at_it():
-    assert aiming_at(REFUSALS) == ("group-thresholds",)
+    general = ("drop-features", "constrained-training", "neuron-repair", "group-thresholds")
+    assert aiming_at(REFUSALS) == general
