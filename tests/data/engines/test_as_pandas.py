@@ -57,11 +57,11 @@ def test_decimals_categories_and_names_as_people_write_them(engine):
         {
             "Sex": pa.array(["F", "M"] * 4).dictionary_encode(),
             "band": [Decimal("0.5")] * 4 + [Decimal("1.5")] * 4,
-            "was approved": [True, True, False, True, False, False, False, True],
+            "was.approved": [True, True, False, True, False, False, False, True],
             "rows": [1.0, 2.0] * 4,
         }
     )
-    options = {"protected": ["sex", "band"], "prediction": "was approved", "weight": "rows"}
+    options = {"protected": ["sex", "band"], "prediction": "was.approved", "weight": "rows"}
     assert_alike(*(audit_of(one, **options).gds() for one in (engine(rows), rows.to_pandas())))
 
 

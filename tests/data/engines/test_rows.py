@@ -176,7 +176,17 @@ def test_a_configured_gate_and_its_report(engine, project, monkeypatch):
     for part in ("value", "interval", "status", "notes", "breakdown"):
         assert [one[part] for one in found["checks"]] == [one[part] for one in expected["checks"]]
     apart = {"data_hash": "", "model_hash": "", "segments": []}  # which need the rows
-    assert found["audits"]["loan"] | apart == expected["audits"]["loan"] | apart
+    [counted], [plain] = found["audits"].values(), expected["audits"].values()
+    assert counted | apart == plain | apart
+
+
+def test_a_fixture_may_give_the_table(engine, project, monkeypatch):
+    monkeypatch.setattr(sys, "engine_table", engine(ROWS), raising=False)
+    project.configure("max_spd = 0.3", "prediction = 'p'\nfavorable = 1\nprotected = ['sex']")
+    fixture = "@pytest.fixture(scope='session')\ndef fairgate_data():\n    return sys.engine_table"
+    project.write("conftest.py", f"import sys, pytest\n{fixture}\n")
+    project.tests("def test_it(fairgate):\n    assert fairgate.spd() <= 0.3\n")
+    project.run("-W", "error::UserWarning").assert_outcomes(passed=2)
 
 
 def test_no_engine_is_imported_for_other_tables():
