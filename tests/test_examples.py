@@ -44,7 +44,8 @@ def test_example(tmp_path, name, verdicts):
 def test_the_lender_fails_and_the_alternative_passes(project):
     shutil.copytree(EXAMPLES / "lending", project.path, dirs_exist_ok=True)
     project.run().assert_outcomes(failed=2)
-    assert main(["trial", "stated", "--methods", "drop-features", "--save", "fair.pkl"]) == 0
+    methods = ["constrained-training", "drop-features"]
+    assert main(["trial", "stated", "--methods", *methods, "--save", "fair.pkl"]) == 0
     configuration = project.path / "pyproject.toml"
     saved = '"fair.pkl"\ntrusted = true'
     configuration.write_text(configuration.read_text().replace('"lender:model"', saved))

@@ -7,7 +7,7 @@ from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.ci.junit import junit
 from pytest_fairgate.report.record import FORMAT_VERSION, Report
-from pytest_fairgate.report.stale import DRAWINGS, RECORD, discard
+from pytest_fairgate.report.stale import DRAWINGS, RATES, RECORD, discard
 from pytest_fairgate.report.text.markdown import markdown
 from pytest_fairgate.report.text.rates_csv import rates_csv
 from pytest_fairgate.storage import read_versioned, write_atomically
@@ -19,7 +19,7 @@ def write_report(report: Report, folder: Path) -> None:
     write_record(report, folder, indent=1)
     write_atomically(folder / "report.md", markdown(report))
     write_atomically(folder / "junit.xml", junit(report))
-    write_atomically(folder / "rates.csv", rates_csv(report))
+    write_atomically(folder / RATES, rates_csv(report))
     from pytest_fairgate.report.html.page import page  # only drawing needs matplotlib
 
     write_atomically(folder / "report.html", page(report))

@@ -1,5 +1,10 @@
 """Segments and pairs in the messages and reports of real runs."""
 
+import numpy as np
+import pandas as pd
+
+from pytest_fairgate import Audit
+from pytest_fairgate.report.build.people import unasked_segments
 from tests.report import reading
 
 PEOPLE = """
@@ -43,6 +48,14 @@ def test_a_report_shows_the_segments_that_a_passing_average_hides(project):
     for shown in cells(files):
         assert {"F: 0.0%", "M: 100.0%", "M: 0.0%", "F: 100.0%"} <= set(shown)
     assert "region is north" in files["report.html"]
+
+
+def test_a_report_says_that_it_did_not_search_very_many_slices():
+    rows = pd.DataFrame({"sex": [0, 1] * 130, "site": np.arange(260) // 20, "hired": [0, 1] * 130})
+    options = {"prediction": "hired", "protected": "sex", "favorable": 1, "within": "site"}
+    [found] = unasked_segments(Audit.from_predictions(rows, **options).evaluation)
+    assert found["segments"] == []
+    assert "13 slices" in found["notes"][0]
 
 
 def test_a_failed_segment_gap_lists_every_segment(project):

@@ -111,3 +111,15 @@ def test_names_stay_text_in_a_spreadsheet():
     expected = [*(f"'{name}" for name in changed), *kept, "a;'=A1", r"\t=A1\n=A2"]
     assert [line["group"] for line in lines] == expected
     assert lines[0]["audit"] == "'=A1"
+
+
+def test_a_users_own_rates_csv_is_not_lost(project):
+    project.configure("max_spd = 1")
+    assert project.report()[0].ret == project.report()[0].ret == 0
+    project.write("out/rates.csv", "year,interest\n2020,0.03\n")
+    result = project.run("--fairgate-report=out")
+    assert result.ret != 0
+    assert "Move it" in result.stdout.str() + result.stderr.str()
+    assert [file.read_text() for file in (project.path / "out").iterdir()] == [
+        "year,interest\n2020,0.03\n"
+    ]

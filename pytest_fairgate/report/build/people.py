@@ -10,13 +10,22 @@ from pytest_fairgate.metrics.segments.listing import ProvenSegment
 from pytest_fairgate.metrics.segments.unasked import segments_unasked
 from pytest_fairgate.report.people_record import PairRecord, SegmentRecord, SegmentsRecord
 
+_MOST_SLICES = 12  # each is searched by itself, which for hundreds would take minutes
+
 
 def segment_records(segments: Iterable[ProvenSegment]) -> list[SegmentRecord]:
     return [cast(SegmentRecord, one._asdict()) for one in segments]
 
 
 def unasked_segments(evaluation: Evaluation) -> list[SegmentsRecord]:
-    """For each attribute that has a proven segment."""
+    """For each attribute that has a proven segment; with very many slices, why none was sought."""
+    options, within = evaluation.slicing, evaluation.dataset.strata.get("within")
+    classes = len(evaluation.classifier.rule.classes) if options.per_class else 1
+    slices = (len(options.cuts) or 1) * classes * (len(within.members) if within else 1)
+    if slices > _MOST_SLICES:
+        note = f"the audit has {slices:,} slices, so only a limit on the segment gap searches them"
+        names = ", ".join(map(str, evaluation.dataset.attributes))
+        return [{"attribute": names, "segments": [], "notes": [note]}]
     return [
         {
             "attribute": str(name),
