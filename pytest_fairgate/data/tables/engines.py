@@ -27,6 +27,7 @@ class Engine(NamedTuple):
         is_local: Whether it runs in this process.
         is_held: Whether its tables are usually in memory anyway. They are then read without
             notice or limit wherever rows are the plain thing to give, as for a model.
+        parses_names: Whether it takes a dot in a column's name for a path into the column.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Engine(NamedTuple):
     collecting: str
     is_local: bool = False
     is_held: bool = False
+    parses_names: bool = False
 
 
 ENGINES = (
@@ -44,6 +46,7 @@ ENGINES = (
         "Spark",
         {"pyspark.sql": "DataFrame", "pyspark.sql.connect.dataframe": "DataFrame"},
         ".toPandas()",
+        parses_names=True,
     ),
 )
 
@@ -67,10 +70,14 @@ class EngineTable(MemoryTable):
         assert engine is not None
         self.engine = engine
         with blaming(engine.name, None, self._advice):
+            names = source.columns if engine.parses_names else None
+            if names:
+                source = source.toDF(*(f"column_{at}" for at in range(len(names))))
             self._lazy: nw.LazyFrame[Any] = nw.from_native(source)
             self._schema = self._lazy.collect_schema()
         decimals = [name for name, kind in self._schema.items() if kind == nw.Decimal]
-        Table.__init__(self, self._schema.names(), (), decimals)
+        Table.__init__(self, names or self._schema.names(), (), decimals)
+        self._stored_names = dict(zip(self.columns, self._schema, strict=True))
         self._known: dict[str, Any] = {}  # shared with the copies that have other columns' names
 
     def __len__(self) -> int:
