@@ -4,6 +4,7 @@ import json
 import sys
 
 from benchmarks import bounded, gates, profiles, reports, tabular
+from benchmarks.engines import engines
 from benchmarks.scores import scores
 from benchmarks.timing import Row
 
@@ -26,7 +27,7 @@ PARTS = [
     *(profiles.paper, profiles.dense, profiles.cds, profiles.transform, profiles.convolution),
     *(profiles.stability, profiles.growth, gates.two_at_once, gates.metric_frame, scores),
     *(tabular.boosted, tabular.other_boosters, tabular.forest, tabular.linear),
-    *(tabular.tenfold, tabular.seven_checks, bounded.bound),
+    *(tabular.tenfold, tabular.seven_checks, bounded.bound, engines),
     *(gates.twenty_gates, gates.unused, gates.memory, writing),
 ]
 

@@ -100,7 +100,7 @@ class Problem(TrainingRows):
         if not self.is_network:
             raise FairgateError(
                 "It adds a term to a network's loss, and this model is not a torch module or an "
-                "MLPClassifier. exponentiated-gradient serves the same end for other models."
+                "MLPClassifier. constrained-training serves the same end for other models."
             )
 
     def require_own_decisions(self) -> None:

@@ -10,7 +10,7 @@ from tests.conftest import LOANS
 
 KILLED_IN_PROFILE = """
 import os, pytest_fairgate
-pytest_fairgate.Audit.profile = lambda *given, **options: os._exit(9)
+pytest_fairgate.Audit.automatic_profile = lambda *given, **options: os._exit(9)
 """
 
 
@@ -45,7 +45,7 @@ def test_passes_so_far_are_not_a_green_report(project):
 
 @pytest.mark.parametrize("reruns", [[], ["--reruns=1"]])
 def test_ctrl_c_in_a_profile_keeps_every_verdict_of_the_marker(project, monkeypatch, reruns):
-    monkeypatch.setattr(Audit, "profile", raising(KeyboardInterrupt()))
+    monkeypatch.setattr(Audit, "automatic_profile", raising(KeyboardInterrupt()))
     project.tests("@pytest.mark.fairgate(max_spd=0.1)\ndef test_it(loan): ...")
     result = project.pytester.runpytest("--fairgate-report=out", *reruns, no_reraise_ctrlc=True)
     report = json.loads((project.path / "out/report.json").read_text())
@@ -55,7 +55,7 @@ def test_ctrl_c_in_a_profile_keeps_every_verdict_of_the_marker(project, monkeypa
 
 
 def test_a_timeout_in_a_profile_changes_no_verdict(project, monkeypatch):
-    monkeypatch.setattr(Audit, "profile", raising(pytest.fail.Exception("Timeout >1.0s")))
+    monkeypatch.setattr(Audit, "automatic_profile", raising(pytest.fail.Exception("Timeout >1.0s")))
     project.configure("max_spd = 0.1")
     result, report = project.report()
     result.assert_outcomes(passed=1, failed=1)

@@ -79,7 +79,7 @@ def test_an_override_that_raises_for_a_gate(project, outputs):
 
 
 def test_a_profile_that_raises(project, outputs, monkeypatch):
-    monkeypatch.setattr(Audit, "profile", lambda *given, **options: float(SECRET))
+    monkeypatch.setattr(Audit, "automatic_profile", lambda *given, **options: float(SECRET))
     project.configure("max_spd = 0.1")
     text = outputs("pyproject.toml")
     assert "The profile failed" in text
