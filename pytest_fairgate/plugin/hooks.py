@@ -46,7 +46,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--fairgate-examples",
         metavar="N",
         type=int,
-        help="Put in the report up to N raw rows whose decision changes, for each CDS check.",
+        help="Show up to N raw rows whose decision changes, in a CDS check's message and report.",
     )
 
 
