@@ -31,6 +31,8 @@ def run(options: argparse.Namespace) -> None:
     project, configured = Project(config), config.audit(options.audit)
     with collecting_markers(config.root, configured.name) as marked:
         audit = project.audit(configured, project.model(configured), project.data(configured))
+    if options.save:
+        _require_suffix(options.save, audit)
     checks = [check for limits in marked for check in plan_checks(limits, audit.protected)]
     baseline = configured_gatekeeper(config).baseline
     trial = gated_trial(
@@ -56,6 +58,15 @@ def run(options: argparse.Namespace) -> None:
     else:
         command = ["fairgate", *options.arguments, "--save", file_for(model, configured)]
         print(safe(f"To keep the model of {trial.best}: {shlex.join(command)}"))
+
+
+def _require_suffix(file: Path, audit: "Audit") -> None:
+    """Before the trial, whose work a name that can hold no winner would waste."""
+    from pytest_fairgate.models.files.saving import deployed, format_of
+    from pytest_fairgate.models.mitigated import PICKLES
+
+    if file.suffix.lower() not in PICKLES and not audit.classifier.recorded:
+        format_of(deployed(audit.classifier.model.original), file.name)
 
 
 def _how_to_gate(

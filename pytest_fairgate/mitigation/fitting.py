@@ -20,6 +20,7 @@ from pytest_fairgate.mitigation.overlap import require_other_rows
 from pytest_fairgate.mitigation.problem import Fit, Problem
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming
+from pytest_fairgate.models.files.saving import deployed
 from pytest_fairgate.models.mitigated import Decider, MitigatedModel, Native, Retrained
 
 
@@ -67,7 +68,7 @@ def pose(evaluation: Evaluation, aim: Aim, train: Any, fit: Fit | None, seed: in
         )
     if problem.positive.all() or not problem.positive.any():
         raise FairgateError("train needs both favourable and unfavourable labels, and lacks one.")
-    require_other_rows(audited, dataset)
+    require_other_rows(audited, dataset, () if classifier.recorded else classifier.features)
     return problem
 
 
@@ -119,7 +120,7 @@ def apply(method: str, rows: HoldingOut) -> Fitted:
 def _marked_if_native(decider: Decider, given: Classifier) -> Decider:
     def wiring(one: Classifier) -> list[Any]:
         own = (id(step) for step in one.transforms if not isinstance(step, Conforming))
-        return [type(one.model.original), one.features, *own]
+        return [type(deployed(one.model.original)), one.features, *own]
 
     if isinstance(decider, Retrained) and wiring(decider.classifier) == wiring(given):
         return Native(decider.classifier)

@@ -46,6 +46,7 @@ class Run:
         gatekeeper = Gatekeeper(baseline, configured.waivers, options.update, shlex.join(update))
         overrides, tampering = Overrides(configured, config), Tampering(configured)
         self._config, self.configured = config, configured
+        self._deselected: list[pytest.Item] = []
         self.supply = supply = Supply(configured, overrides, tampering)
         trying = Trying(configured, supply, baseline, asked=options.trial)
         ledger = Ledger(supply, Explainer(supply, options, trying), options)
@@ -66,9 +67,13 @@ class Run:
     def configured_audit(self, item: pytest.Item) -> AuditConfig:
         return self.configured.audit(read_marker(item).audit)
 
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        """A fix must also pass the gates that only some runs select."""
+        self._deselected += items
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if file := self._config.getoption("fairgate_markers"):
-            marked_limits.write(session.items, self.configured, Path(file))
+            marked_limits.write([*session.items, *self._deselected], self.configured, Path(file))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:

@@ -9,6 +9,7 @@ import torch
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -87,6 +88,19 @@ def test_only_the_model_file_changes(kind, tmp_path):
     assert 0.08 < again.spd("sex").value <= 0.2
     assert again.cds("sex") == 0
     assert again.accuracy() >= network_audit(model).accuracy().value - 0.07
+
+
+def test_xgboosts_file_is_refused_where_it_would_forget_what_is_missing(tmp_path):
+    model = pytest.importorskip("xgboost").XGBClassifier(n_estimators=10, missing=-999)
+    fixed = network_audit(model.fit(INPUTS, LABELS)).mitigate("reweighing", "sex")
+    with pytest.raises(FairgateError, match=r"cannot be saved as fair\.json.*joblib"):
+        fixed.model.save(tmp_path / "fair.json")
+
+
+def test_the_fix_of_a_search_is_the_estimator_that_it_chose():
+    search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2).fit(INPUTS, LABELS)
+    fixed = network_audit(search).mitigate("reweighing", "sex")
+    assert type(fixed.model.native) is LogisticRegression
 
 
 def test_keras_with_dropout_is_retrained(tmp_path):

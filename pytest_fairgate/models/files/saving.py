@@ -1,5 +1,6 @@
 """Writing a model in its own library's format, which opens without this package."""
 
+import math
 import sys
 import tempfile
 from collections.abc import Callable
@@ -21,6 +22,12 @@ class Format(NamedTuple):
 
 def _of(module: str, *names: str) -> Callable[[Any], bool]:
     return lambda model: any(is_instance(model, module, name) for name in names)
+
+
+def _is_whole_in_xgboosts_file(model: Any) -> bool:
+    """The file forgets a number that stands for missing values, and then decides otherwise."""
+    missing = getattr(model, "missing", None)
+    return _of("xgboost", "Booster", "XGBModel")(model) and (missing is None or math.isnan(missing))
 
 
 def _is_module(model: Any) -> bool:
@@ -47,12 +54,7 @@ def _write_joblib(model: Any, file: str) -> None:
 
 # The first that suits a model is the one to suggest.
 FORMATS = (
-    Format(
-        (".json", ".ubj"),
-        _of("xgboost", "Booster", "XGBModel"),
-        lambda m, f: m.save_model(f),
-        False,
-    ),
+    Format((".json", ".ubj"), _is_whole_in_xgboosts_file, lambda m, f: m.save_model(f), False),
     Format(
         (".txt",),
         _of("lightgbm", "Booster", "LGBMModel"),
@@ -83,18 +85,29 @@ def formats_for(model: Any) -> dict[str, Format]:
     return {suffix: next(one for own, one in suiting if own == suffix) for suffix, _ in suiting}
 
 
-def native_bytes(model: Any, name: str) -> bytes:
-    """The content of a file called `name` that holds `model`."""
+def deployed(model: Any) -> Any:
+    """What decides for `model`: of a search over settings, the estimator that it chose."""
+    return getattr(model, "best_estimator_", model)
+
+
+def format_of(model: Any, name: str) -> Format:
+    """The format of a file called `name`, if that can hold `model`."""
     suffix, formats = Path(name).suffix.lower(), formats_for(model)
     if suffix not in formats:
         raise FairgateError(
             f"A {type(model).__name__} cannot be saved as {name}. End the name in one of "
             f"{listing([*formats, '.pkl'])}."
         )
+    return formats[suffix]
+
+
+def native_bytes(model: Any, name: str) -> bytes:
+    """The content of a file called `name` that holds `model`."""
+    write = format_of(model, name).write
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / f"model{suffix}"
+        file = Path(folder) / f"model{Path(name).suffix.lower()}"
         try:
-            formats[suffix].write(model, str(file))
+            write(model, str(file))
         except FairgateError:
             raise
         except Exception as error:

@@ -96,6 +96,25 @@ def test_a_saved_pickle_finds_the_projects_modules(hiring, capsys):
     hiring.run(subprocess=True).assert_outcomes(passed=1)
 
 
+def test_a_deselected_markers_limit_counts(hiring, capsys):
+    hiring.configure("max_spd = 0.5", KEYS)
+    hiring.write("pytest.ini", "[pytest]\naddopts = -k 'not nightly'")
+    marked = "@pytest.mark.fairgate(max_spd=0.15)\ndef test_nightly(fairgate): ..."
+    hiring.write("test_it.py", f"import pytest\n{marked}")
+    assert main(["trial", "--methods", "reweighing", "drop-features", "--save", "fair.joblib"]) == 0
+    output = capsys.readouterr().out
+    assert re.search("unmitigated .* fail", output)
+    follow(hiring, output)
+    hiring.run("-k", "nightly").stdout.fnmatch_lines(["*1 passed*"])
+
+
+def test_a_name_that_can_hold_no_winner_is_refused_before_the_trial(hiring, capsys):
+    assert main(["trial", "--save", "fair.json"]) == 2
+    printed = capsys.readouterr()
+    assert "cannot be saved as fair.json" in printed.err
+    assert not printed.out
+
+
 def test_a_markers_limit_counts_and_every_output_names_one_winner(hiring, capsys, few_methods):
     hiring.configure("max_spd = 0.15", KEYS)
     hiring.write(
