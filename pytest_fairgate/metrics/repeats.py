@@ -94,7 +94,13 @@ def noisy_cds(
     if people is None:
         people = len(excess) if weights is None else weights.sum() ** 2 / (weights**2).sum()
     value, z = mean(excess), NormalDist().inv_cdf(1 - 0.025 / slices)
-    # The second term keeps the interval from closing where no row happened to change.
-    error = z * np.sqrt(mean((influence - mean(influence)) ** 2) / people + (z / people) ** 2)
-    low, value, high = np.clip([value - error, value, value + error], 0, 1).tolist()
+
+    def error(values: Array) -> float:
+        # The second term keeps the interval from closing where no row happened to change.
+        return float(z * np.sqrt(mean((values - mean(values)) ** 2) / people + (z / people) ** 2))
+
+    # The floor takes off part of a real change too, so the value is no base for an upper bound.
+    # The change that is seen is one: on average, noise can only add to it.
+    most = max(value + error(influence), mean(found.seen) + error(found.seen))
+    low, value, high = np.clip([value - error(influence), value, most], 0, 1).tolist()
     return NoisyCds(value, (low, high), float(floor), excess)

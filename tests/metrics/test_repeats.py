@@ -50,3 +50,10 @@ def test_a_real_change_shows_through_the_noise():
 def test_weights():
     found = changes(np.array([[0, 0], [1, 1]]), [(np.arange(2), np.ones((2, 2), dtype=int))])
     assert noisy_cds(found, np.array([3.0, 1.0])).value == 0.75
+
+
+@pytest.mark.parametrize(("own", "other"), [(0.45, 0.55), (0.35, 0.65), (0.9, 0.98)])
+def test_the_interval_holds_a_change_that_is_small_beside_the_noise(own, other):
+    chance = np.random.default_rng(0)
+    runs = [cds(chance, np.full(600, own), [np.full(600, other)], 3) for _ in range(20)]
+    assert all(run.interval[0] <= other - own <= run.interval[1] for run in runs)
