@@ -13,13 +13,22 @@ import pandas as pd
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.checks.metered_spellings import (
+    CONFIRMING_ROWS,
+    in_other_case,
+    in_other_words,
+    require_no_known_spelling,
+    varied_rows,
+)
 from pytest_fairgate.models.checks.other_codes import require_known_codes
 from pytest_fairgate.models.checks.probe import Probe
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.runner import Runner
-from pytest_fairgate.models.service.meter import SPARE_SHARE
+from pytest_fairgate.models.service.meter import SPARE_SHARE, Meter
 
 _BATCHES = 9  # about as many as the checks before a pass send
+_ROWS_FOR_CASE = 24  # the likeliest slip gets these, however few that leaves for the rest
+_UNCHECKED = "the check that the service knows the protected values as the table spells them was"
 
 
 @contextmanager
@@ -36,23 +45,58 @@ def on_real_rows_only(classifier: Classifier, dataset: Dataset) -> Iterator[None
 
 
 @contextmanager
-def before_a_pass(probe: Probe, dataset: Dataset) -> Iterator[Probe]:
-    """Around the last check on a model whose CDS is 0. Raises if it is only blind to a group."""
+def before_a_pass(
+    probe: Probe, dataset: Dataset, notes: list[str] | None = None
+) -> Iterator[Probe]:
+    """Around the last check on a model whose CDS is 0. Raises if it is only blind to a group.
+
+    `notes` gains one if that could not be checked in full.
+    """
     meter = probe.classifier.model.meter
     if meter is None:
         yield probe
         return
+    rows, positions = varied_rows(probe.classifier, dataset)
     some = slice(max(2, int(SPARE_SHARE * 2 * len(dataset)) // _BATCHES))
-    few = Probe(probe.classifier, probe.rows.iloc[some], probe.watch, probe.positions[some])
+    few = Probe(probe.classifier, rows.iloc[some], probe.watch, positions[some])
     with meter.sparingly(SPARE_SHARE):
         yield few
+        is_short = False
         try:
-            if meter.repeats == 1:  # else noise would pass for a sign
-                require_known_codes(few, dataset, ())
+            if not meter.has_varied:  # else noise would pass for a sign
+                many = Probe(probe.classifier, rows, probe.watch, positions)
+                is_short = not _require_sight(many, few, dataset, meter)
         except FairgateError as error:
-            # A check that went without some answers may have drawn the wrong conclusion.
-            if not meter.has_refused or error.__cause__:
+            if not meter.has_varied or error.__cause__:
                 raise
+    reason = "skipped, as its answers vary" if meter.has_varied else "cut short, for lack of calls"
+    note = f"{_UNCHECKED} {reason}"
+    if (meter.has_varied or is_short) and notes is not None and note not in notes:
+        notes.append(note)
+
+
+def _require_sight(many: Probe, few: Probe, dataset: Dataset, meter: Meter) -> bool:
+    """Spend the spare calls, on the likeliest slips first. Returns whether they were enough."""
+
+    def spare_rows() -> int:
+        return meter.spare_calls(SPARE_SHARE) // meter.repeats - CONFIRMING_ROWS
+
+    texts = [
+        name
+        for name, one in dataset.attributes.items()
+        if name in many.rows and all(isinstance(value, str) for value in many.rows[name].dropna())
+        if many.first(len(few.rows)).ignores(one.name)
+    ]
+    spare, wanted = spare_rows(), _ROWS_FOR_CASE * len(texts)
+    require_no_known_spelling(many, texts, in_other_case, min(spare, max(wanted, spare // 3)))
+    try:
+        require_known_codes(few, dataset, ())
+    except FairgateError as error:
+        # A check that went without some answers may have drawn the wrong conclusion.
+        if not meter.has_refused or error.__cause__:
+            raise
+    require_no_known_spelling(many, texts, in_other_words, spare_rows())
+    return spare >= wanted and not meter.has_refused
 
 
 def outputs_in(classifier: Classifier, rows: pd.DataFrame, repeat: int) -> Array:

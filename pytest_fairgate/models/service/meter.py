@@ -21,6 +21,7 @@ class Meter:
     Attributes:
         calls: How many have been made, with those that failed.
         has_refused: Whether the latest block that ran `sparingly` went without an answer.
+        has_varied: Whether the repeats of some input got different answers.
         around_calls: Is entered whenever some are.
     """
 
@@ -35,7 +36,7 @@ class Meter:
     ) -> None:
         self.function, self.cache, self.max_calls = function, cache, max_calls
         self.repeats, self.concurrency, self.version = repeats, concurrency, version
-        self.calls, self.has_refused = 0, False
+        self.calls, self.has_refused, self.has_varied = 0, False, False
         self.around_calls: Callable[[], AbstractContextManager[None]] = nullcontext
         self._fingerprint = ""
         self._known: dict[bytes, Any] = {}
@@ -47,6 +48,7 @@ class Meter:
         now = fingerprint(self.function, self.version)
         if changed or now != self._fingerprint:
             self._fingerprint, self._known, self._spare = now, {}, set()
+            self.has_varied = False
 
     def reserve(self, batches: Iterable[Any], more: int = 0) -> None:
         """Raise if these inputs and `more` calls would pass `max_calls`. Makes no call."""
@@ -76,7 +78,9 @@ class Meter:
         if new:
             with self._store() as store:
                 self._send({key: new[key] for key in self._unanswered(new, store)}, store)
-        return [[self._known[key] for key in some] for some in keys]
+        answers = [[self._known[key] for key in some] for some in keys]
+        self.has_varied |= any(one != some[0] for some in answers for one in some[1:])
+        return answers
 
     def spare_calls(self, share: float) -> int:
         """How many more a check may make. A cache changes nothing, so each run checks alike."""
