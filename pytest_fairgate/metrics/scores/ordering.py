@@ -51,6 +51,10 @@ class Ordering:
         shares, levels = self._block_shares(cut), merit[self.order[self._starts]]
         at_cut = (shares % 1 > 0) & ((self._places > 1) | (cut.kind == "above-median"))
         inside = (shares >= 0.5) & ~at_cut
+        # A row that gets part of a place is rounded in or out, unless that leaves a side empty.
+        some_in, some_out = (np.logical_or.reduceat(one, self._firsts) for one in (inside, ~inside))
+        at_cut |= (shares % 1 > 0) & self._spread(~(some_in & some_out))
+        inside &= ~at_cut
         worst_in = np.minimum.reduceat(np.where(inside, levels, np.inf), self._firsts)
         best_out = np.maximum.reduceat(np.where(inside, -np.inf, levels), self._firsts)
         is_tied = np.logical_or.reduceat(at_cut, self._firsts)

@@ -1,0 +1,33 @@
+"""Scores and options under which a wide gap could read as none, or a sound model as broken."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pytest_fairgate import Audit, FairgateError
+from pytest_fairgate.report.build.groups import breakdown_records
+
+ROWS = pd.DataFrame({"sex": ["F", "M"] * 200, "x": np.random.default_rng(0).random(400)})
+USUAL = {"protected": "sex", "favorable": 1}
+
+
+def modelled(model, rows=ROWS, **options):
+    return Audit(model, rows, features=["sex", "x"], **USUAL | options)
+
+
+def recorded(rows, **options):
+    return Audit.from_predictions(rows, **USUAL | {"score": "x"} | options)
+
+
+def smd_of(rows):
+    return np.ptp(rows.groupby("sex").x.mean().to_numpy()) / rows.x.std(ddof=0)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.9])
+def test_a_cut_inside_a_querys_first_or_last_row_can_be_crossed(share):
+    def model(rows):
+        return (0.1 * rows.x + 0.8 * (rows.sex == "M")).to_numpy()
+
+    rows = ROWS.assign(job=np.arange(400) // 4)
+    audit = modelled(model, rows, select={"share": share}, query="job", output="scores")
+    assert audit.cds().value >= 0.25  # at least the row at each query's cut
