@@ -17,6 +17,10 @@ from pytest_fairgate.models.runner import Runner
 _MOST_CLASSES_TO_NAME = 30  # a column with more was named by mistake, and holds people's own values
 
 
+class GuessedLogits(Rule):
+    """For outputs that are taken for logits only because they cannot be probabilities."""
+
+
 @dataclass(frozen=True)
 class Classification:
     """The task of giving each row one of a few classes. A decision is a class's position.
@@ -90,6 +94,8 @@ class Classification:
                     f"and threshold={threshold} could mean two things. Set output='scores' to cut "
                     "the outputs themselves there, or output='logits' to cut their probability."
                 )
+            if kind == "logits":
+                return GuessedLogits(kind, outputs, self.classes, threshold, runner.detail)
         if kind != "labels":
             return Rule(kind, outputs, self.classes, threshold, runner.detail)
         if threshold is not None:

@@ -25,6 +25,7 @@ def measure_standard_mean(
     evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]
 ) -> Measure:
     """In standard deviations of all the scores."""
+    evidence.outcomes.scores.require_scale()
     cells, scores = evidence.cells(metric, attributes), evidence.outcomes.scores.values
     weights = cells.weights
     if weights is not None and not weights.any():

@@ -31,3 +31,16 @@ def test_a_cut_inside_a_querys_first_or_last_row_can_be_crossed(share):
     rows = ROWS.assign(job=np.arange(400) // 4)
     audit = modelled(model, rows, select={"share": share}, query="job", output="scores")
     assert audit.cds().value >= 0.25  # at least the row at each query's cut
+
+
+@pytest.mark.parametrize("options", [{}, {"select": {"share": 0.3}}])
+def test_points_are_not_taken_for_logits(options):
+    def points(rows):
+        return (500 + 100 * rows.x + 80 * (rows.sex == "M") - 700 * (rows.x < 0.03)).to_numpy()
+
+    for model in (points, lambda rows: np.c_[np.zeros(len(rows)), points(rows)]):
+        with pytest.raises(FairgateError, match="output='scores'"):
+            modelled(model, **options).smd()
+    assert modelled(points, **options).ks().value > 0.7
+    said = modelled(points, output="scores", **options).smd()
+    assert said.value == pytest.approx(smd_of(ROWS.assign(x=points(ROWS))))
