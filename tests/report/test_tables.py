@@ -89,11 +89,14 @@ def test_probable_groups_are_estimated_both_ways(rows):
 
 
 def test_tiny_strata_are_shown_only_together(rows):
-    jobs = ["solo", "pair", "pair", *rows.job[3:]]
+    jobs = ["solo", *rows.job[1:]]
+    lines = lines_of(report_of(rows.assign(job=jobs), protected="sex", adjust_for="job"))
+    assert not any("together" in str(name) for name in lines.stratum)
+    jobs = ["solo", *["nine"] * 9, *rows.job[10:]]
     lines = lines_of(report_of(rows.assign(job=jobs), protected="sex", adjust_for="job"))
     sizes = lines.groupby("stratum")["count"].sum()
     assert len(sizes) == 4
-    assert sizes["every job with under 10 rows, together"] == 3
+    assert sizes["every job with under 10 rows, together"] == 10
 
 
 def test_a_long_table_hides_no_group():

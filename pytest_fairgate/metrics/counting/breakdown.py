@@ -9,7 +9,8 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.metrics.counting.counts import Cells
-from pytest_fairgate.metrics.statistics import SELECTION_RATE, Statistic
+from pytest_fairgate.metrics.statistics import SELECTION_RATE, Mean, MeanOfRanks, Statistic
+from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,16 @@ def break_down(
         statistic: list(map(GroupValue, names, *(part[at].tolist() for part in figures)))
         for at, statistic in enumerate(cells.metric.statistics)
     }
+
+
+def is_personal(breakdown: Breakdown) -> bool:
+    """Whether a mean is of so few people that it, or another and the gap, gives theirs away."""
+    return any(
+        0 < group.rows < FEWEST_ROWS_TO_NAME
+        for statistic, groups in breakdown.items()
+        if isinstance(statistic, Mean) and not isinstance(statistic, MeanOfRanks)
+        for group in groups
+    )
 
 
 def as_table(

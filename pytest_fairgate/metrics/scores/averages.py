@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.metrics.counting.breakdown import is_personal
 from pytest_fairgate.metrics.counting.concluding import conclude
 from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.metrics.counting.estimates import Estimates
@@ -15,6 +16,7 @@ from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.statistics import Mean
+from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 
 def measure_mean(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
@@ -49,10 +51,14 @@ def _measure(evidence: Evidence, cells: Cells, unit: float) -> Measure:
     assert isinstance(statistic, Mean)
     summary = summarise(cells, statistic.of(evidence.outcomes))
     summary = replace(summary, means=summary.means.clip(statistic.least))  # a fit can overshoot
-    return conclude(
+    measure = conclude(
         cells,
         Estimates(summary.means, summary.totals),
         summary.ends(statistic.least),
         reason=summary.reason,
         unit=unit,
     )
+    if not is_personal(measure.breakdown):
+        return measure
+    note = f"the groups' means are not shown, as a group has under {FEWEST_ROWS_TO_NAME} rows"
+    return replace(measure, notes=(*measure.notes, note))

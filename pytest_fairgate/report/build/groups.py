@@ -3,11 +3,14 @@
 import math
 
 from pytest_fairgate.data.groups import group_text
+from pytest_fairgate.metrics.counting.breakdown import is_personal
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.report.group_record import BreakdownRecord
 
 
 def breakdown_records(measure: Measure) -> list[BreakdownRecord]:
+    if is_personal(measure.breakdown):
+        return []
     return [
         {
             "meaning": statistic.meaning,

@@ -66,7 +66,7 @@ def _strata(dataset: Dataset) -> Iterator[tuple[str, Array]]:
                 small.append(rows)
             else:
                 yield name, rows
-        if small:
+        if small and dataset.part(np.concatenate(small)).people >= FEWEST_ROWS_TO_NAME:
             name = f"every {strata.name} with under {FEWEST_ROWS_TO_NAME} rows, together"
             yield name, np.concatenate(small)
 

@@ -44,3 +44,11 @@ def test_points_are_not_taken_for_logits(options):
     assert modelled(points, **options).ks().value > 0.7
     said = modelled(points, output="scores", **options).smd()
     assert said.value == pytest.approx(smd_of(ROWS.assign(x=points(ROWS))))
+
+
+def test_the_means_of_a_few_people_are_not_recorded():
+    rows = ROWS.assign(team=["legal"] * 2 + ["sales"] * 398)
+    measure = recorded(rows, within="team").smd()
+    assert breakdown_records(measure) == []
+    assert any("means are not shown" in note for note in measure.notes)
+    assert len(breakdown_records(recorded(rows).smd())[0]["groups"]) == 2
