@@ -102,7 +102,10 @@ class Baseline:
             changed.remove("explainer")
         if measure.exact is None:
             return Change(old["value"], None, changed)
-        rise = measure.exact - _exact(old)
+        now, before = measure.exact, _exact(old)
+        if measure.metric.contrast == RATIO:  # above a reference group's rate is no fairer than 1
+            now, before = min(now, Fraction(1)), min(before, Fraction(1))
+        rise = now - before
         return Change(old["value"], -rise if measure.metric.higher_is_better else rise, changed)
 
     def write(self, entries: Iterable[Entry], keep_only: Collection[Key] | None = None) -> str:
