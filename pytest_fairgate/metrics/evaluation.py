@@ -15,7 +15,7 @@ from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.explanations.gaps import measure_ref, measure_vef
 from pytest_fairgate.metrics.explanations.score import measure_score
 from pytest_fairgate.metrics.explanations.settings import Explaining
-from pytest_fairgate.metrics.guards.chance import skill_of
+from pytest_fairgate.metrics.guards.chance import is_lopsided, skill_of
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
@@ -155,11 +155,14 @@ class Evaluation(Evidence):
         """A model that does no better than chance must not pass."""
         if measure.reason or self._allow_constant:
             return measure
-        judged = {"": self.outcomes}
-        of_scores = not self.outcomes.is_decided_for(measure.metric)
-        if not of_scores:
-            judged = {cut: one.outcomes for cut, one in self.views.at_cuts().items()}
-        skills = {cut: self._skill(one, of_scores=of_scores) for cut, one in judged.items()}
+        cuts = self.views.at_cuts() if self.outcomes.is_decided_for(measure.metric) else {}
+        skills = {
+            cut: self._skill(one.outcomes)
+            for cut, one in cuts.items()
+            if not (self.slicing.cuts_afresh and is_lopsided(one.outcomes))
+        }
+        if not cuts or len(skills) < len(cuts):
+            skills[""] = self._skill(self.outcomes, of_scores=True)
         for cut, skill in skills.items():
             if skill and skill.reason:
                 where = f"for {cut}, " if cut else ""

@@ -45,6 +45,14 @@ class Skill:
         )
 
 
+def is_lopsided(outcomes: Outcomes) -> bool:
+    """Whether so few people are on one side of the cut that their labels are mostly luck."""
+    dataset = outcomes.dataset
+    people = 1 if dataset.counts is None else dataset.counts
+    favored = float((outcomes.favored * people).sum())
+    return min(favored, dataset.people - favored) < FEWEST_PER_LABEL
+
+
 def skill_of(outcomes: Outcomes, *, of_scores: bool = False) -> Skill | None:
     """Over the labels that have enough rows; None unless there are two of those.
 

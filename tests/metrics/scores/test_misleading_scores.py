@@ -52,3 +52,10 @@ def test_the_means_of_a_few_people_are_not_recorded():
     assert breakdown_records(measure) == []
     assert any("means are not shown" in note for note in measure.notes)
     assert len(breakdown_records(recorded(rows).smd())[0]["groups"]) == 2
+
+
+def test_a_short_list_is_held_against_chance_by_the_scores():
+    rows = ROWS.assign(y=((ROWS.x > 0.5) & (ROWS.x.rank(ascending=False) > 3)).astype(int))
+    options = {"label": "y", "select": {"top": [3, 50]}}
+    assert "chance" not in (recorded(rows, **options).impact_ratio().reason or "")
+    assert "chance" in recorded(rows.assign(y=1 - rows.y), **options).impact_ratio().reason
