@@ -22,6 +22,9 @@ def summarise(cells: Cells, values: Array) -> Summary:
     """The mean of `values` in each of `cells`."""
     values = np.where(cells.codes >= 0, values, 0.0)
     whole = _directly(cells, values)
+    if cells.standard == {}:
+        reason = "every stratum is left out by min_group_size or missing='drop', or has no weight"
+        return replace(whole, reason=reason)
     if cells.standard is None or whole.reason:
         return whole
     parts = []
@@ -29,8 +32,6 @@ def summarise(cells: Cells, values: Array) -> Summary:
         parts.append(_directly(cells.take(rows), values[rows]))
         if parts[-1].reason:
             return replace(whole, reason=f"in {name}, {parts[-1].reason}")
-    if not parts:
-        return replace(whole, reason="min_group_size leaves out every stratum")
     shares = np.array([weight for _, weight in cells.standard.values()])
     shares /= shares.sum()
 

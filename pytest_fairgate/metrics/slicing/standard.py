@@ -1,6 +1,6 @@
 """`adjust_for`: one mix of strata, over which every group's rate is taken."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -25,3 +25,17 @@ def standardised(
         elif weight := float(weights[rows].sum()):
             standard[name] = rows, weight
     return grouping, standard
+
+
+def why_unrepresentative(dataset: Dataset, option: str, kept: Collection[str]) -> str | None:
+    """Why the `kept` strata of `option` cannot speak for the rest, if they cannot."""
+    members = dataset.strata[option].members
+    people = np.ones(len(dataset), dtype=int) if dataset.counts is None else dataset.counts
+    sizes = {name: int(people[rows].sum()) for name, rows in members.items()}
+    total, lost = sum(sizes.values()), sum(sizes[name] for name in sizes.keys() - set(kept))
+    if not dataset.min_group_size or 2 * lost <= total:
+        return None
+    return (
+        f"the strata that min_group_size leaves out hold most of the people, {lost:,} of "
+        f"{total:,}. Lower it, or merge small groups or strata"
+    )

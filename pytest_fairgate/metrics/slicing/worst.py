@@ -1,6 +1,6 @@
 """Of several slices, the worst decides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -15,6 +15,7 @@ from pytest_fairgate.metrics.guards.varying import why_cannot_fail
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.slicing.slices import Slice
+from pytest_fairgate.metrics.slicing.standard import why_unrepresentative
 
 Measurer = Callable[[Evidence, Metric, Sequence[Attribute]], Measure]
 IF_INTENDED = "If that is intended, pass allow_constant=True"
@@ -49,7 +50,11 @@ def measure_worst(
                 left_out[one.stratum] = [f"all {rows} left out: a group is {dataset.too_small}"]
                 continue
             left_out[one.stratum] = list(map(str, cells.grouping.left_out))
-        measure = measures[one.name] = measurer(one.evidence, metric, attributes)
+        measure = measurer(one.evidence, metric, attributes)
+        if "adjust_for" in one.evidence.dataset.strata and metric.compares_groups:
+            kept = one.evidence.cells(metric, attributes).standard
+            measure = _if_representative(measure, one.evidence.dataset, "adjust_for", kept)
+        measures[one.name] = measure
         strata[one.name] = one.stratum
         if guarded and not measure.reason:
             # Without strata the slice is all the rows, whose cells it has just made.
@@ -65,8 +70,18 @@ def measure_worst(
         reason = "every stratum is left out"
         return Measure(metric, names, None, reason=reason, notes=_in_strata(left_out))
     worst = _worst_of(measures)
+    if left_out:
+        worst = _if_representative(worst, one.view.evidence.dataset, "within", strata.values())
     left_out.pop(strata[worst.slice or ""], None)  # its own notes say that
     return replace(worst, notes=(*worst.notes, *outside, *_in_strata(left_out)))
+
+
+def _if_representative(
+    measure: Measure, dataset: Dataset, option: str, kept: Collection[str] | None
+) -> Measure:
+    if kept and not measure.reason and (reason := why_unrepresentative(dataset, option, kept)):
+        return replace(measure, exact=None, interval=(np.nan, np.nan), reason=reason)
+    return measure
 
 
 def _in_no_stratum(dataset: Dataset) -> tuple[str, ...]:

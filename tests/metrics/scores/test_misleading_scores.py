@@ -59,3 +59,13 @@ def test_a_short_list_is_held_against_chance_by_the_scores():
     options = {"label": "y", "select": {"top": [3, 50]}}
     assert "chance" not in (recorded(rows, **options).impact_ratio().reason or "")
     assert "chance" in recorded(rows.assign(y=1 - rows.y), **options).impact_ratio().reason
+
+
+@pytest.mark.parametrize("option", ["within", "adjust_for"])
+def test_strata_that_are_left_out_must_not_hold_most_people(option):
+    def reason(least):
+        rows = ROWS.assign(team=np.where(ROWS.index < 100, "mixed", ROWS.sex))
+        return recorded(rows, threshold=0.5, min_group_size=least, **{option: "team"}).spd().reason
+
+    assert "most of the people, 300 of 400" in reason(5)
+    assert "every stratum is left out" in reason(60)
