@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.counting.breakdown import is_personal
 from pytest_fairgate.metrics.counting.concluding import conclude
 from pytest_fairgate.metrics.counting.counts import Cells
@@ -18,6 +19,8 @@ from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.statistics import Mean
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
+_LARGEST = 1e75  # the intervals take the third power of a score, which must fit in a float
+
 
 def measure_mean(evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
     return _measure(evidence, evidence.cells(metric, attributes), unit=1)
@@ -26,12 +29,21 @@ def measure_mean(evidence: Evidence, metric: Metric, attributes: Sequence[Attrib
 def measure_standard_mean(
     evidence: Evidence, metric: Metric, attributes: Sequence[Attribute]
 ) -> Measure:
-    """In standard deviations of all the scores."""
+    """In standard deviations of all the scores, but for those that `missing` drops."""
     evidence.outcomes.scores.require_scale()
     cells, scores = evidence.cells(metric, attributes), evidence.outcomes.scores.values
-    weights = cells.weights
-    if weights is not None and not weights.any():
+    dataset = evidence.dataset
+    known = dataset.grouping(attributes, keep_small=True).codes >= 0
+    if cells.standard is not None:
+        known &= dataset.strata["adjust_for"].codes >= 0
+    scores, weights = scores[known], None if cells.weights is None else cells.weights[known]
+    if not known.any() or (weights is not None and not weights.any()):
         return _measure(evidence, cells, unit=1)
+    if not 1 / _LARGEST < (np.abs(scores).max() or 1) < _LARGEST:
+        raise FairgateError(
+            "The scores are too large or too close to 0 for their spread to be computed. "
+            "Multiply them all by one number, which does not change the SMD."
+        )
     squares = (scores - np.average(scores, weights=weights)) ** 2
     variance = float(np.average(squares, weights=weights))
     measure = _measure(evidence, cells, unit=variance**0.5 or 1)

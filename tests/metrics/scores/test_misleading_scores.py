@@ -69,3 +69,14 @@ def test_strata_that_are_left_out_must_not_hold_most_people(option):
 
     assert "most of the people, 300 of 400" in reason(5)
     assert "every stratum is left out" in reason(60)
+
+
+def test_dropped_rows_have_no_say_in_the_spread():
+    rows = pd.concat([ROWS, pd.DataFrame({"sex": [None] * 4, "x": -999.0})], ignore_index=True)
+    assert recorded(rows, missing="drop").smd().value == pytest.approx(smd_of(ROWS))
+
+
+@pytest.mark.parametrize("scale", [1e200, 1e-200])
+def test_scores_whose_squares_a_float_cannot_hold(scale):
+    with pytest.raises(FairgateError, match="Multiply them"):
+        recorded(ROWS.assign(x=ROWS.x * scale)).smd()
