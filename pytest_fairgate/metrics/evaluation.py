@@ -26,6 +26,7 @@ from pytest_fairgate.metrics.segments.statistic import SegmentGap
 from pytest_fairgate.metrics.slicing.options import (
     Slicing,
     in_force,
+    require_comparable,
     require_honoured,
     require_meaning,
 )
@@ -113,6 +114,7 @@ class Evaluation(Evidence):
         if key not in self._measures:
             metric = metric.for_regression if self.outcomes.is_regression else metric
             require_meaning(metric, self.options(attributes), attributes)
+            require_comparable(self.outcomes, attributes if metric.about_fairness else ())
             views = self.views.for_metric(metric)
             measure = _worst(views, metric, attributes, guarded=not self._allow_constant)
             measure = self._unless_guessing(measure)
@@ -141,6 +143,8 @@ class Evaluation(Evidence):
         if (strata := self.dataset.strata.get("adjust_for")) and metric.compares_groups:
             plain = _worst(views, metric, attributes, adjusted=False)
             yield _aside(f"this is adjusted for {strata.name}, and unadjusted", plain)
+        if self.slicing.per_class and not metric.reads_favorable:
+            yield "per_class does not change this, as it already tells every class apart"
         classes = self.outcomes.task.favorable
         pools_classes = len(classes) > 1 and metric.rates and metric.reads_favorable
         if (

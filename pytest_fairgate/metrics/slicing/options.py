@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.cuts import Cut
 from pytest_fairgate.data.swapped import Swapped
@@ -73,3 +75,28 @@ def require_meaning(
             f"and {', '.join(lacking)} has none. Give it one, or measure the attributes one at a "
             "time."
         )
+
+
+def require_comparable(outcomes: Outcomes, attributes: Sequence[Attribute]) -> None:
+    """Raise if the strata or queries are such that no gap could show."""
+    dataset, classifier = outcomes.dataset, outcomes.classifier
+    for option, strata in dataset.strata.items():
+        if classifier.recorded and strata.name in classifier.features:
+            raise FairgateError(
+                f"{option} names {strata.name!r}, which is the model's own answer, so everyone in "
+                "a stratum is treated alike. Name a column that the decision may fairly rest on."
+            )
+    if dataset.queries is None:
+        return
+    for one in attributes:
+        codes, queries = one.codes[one.codes >= 0], dataset.queries[one.codes >= 0]
+        if one.membership is not None or not (codes != codes[:1]).any():
+            continue
+        some_group = np.zeros(queries.max() + 1, dtype=codes.dtype)
+        some_group[queries] = codes
+        if (some_group[queries] == codes).all():
+            raise FairgateError(
+                f"No query has two groups of {one.name}, so the groups never compete and no gap "
+                "could show. Name as query the column of the lists, such as the job, and not a "
+                "protected one."
+            )

@@ -80,3 +80,18 @@ def test_dropped_rows_have_no_say_in_the_spread():
 def test_scores_whose_squares_a_float_cannot_hold(scale):
     with pytest.raises(FairgateError, match="Multiply them"):
         recorded(ROWS.assign(x=ROWS.x * scale)).smd()
+
+
+def test_options_under_which_no_gap_could_show():
+    with pytest.raises(FairgateError, match="No query has two groups of sex"):
+        recorded(ROWS, query="sex", select={"share": 0.3}).impact_ratio()
+    rows = ROWS.assign(p=(ROWS.x > 0.5).astype(int))
+    for option in ("within", "adjust_for"):
+        with pytest.raises(FairgateError, match="the model's own answer"):
+            recorded(rows, score=None, prediction="p", **{option: "p"}).spd()
+
+
+def test_per_class_says_where_it_changes_nothing():
+    rows = ROWS.assign(y=(ROWS.x > 0.4).astype(int))
+    measure = recorded(rows, label="y", threshold=0.5, per_class=True).error_gap()
+    assert any("per_class does not change" in note for note in measure.notes)
