@@ -10,7 +10,9 @@ from pytest_fairgate.gate.baseline import Baseline, entry_for
 
 
 def ratio(favored):
-    rows = pd.DataFrame({"race": list("WWBB"), "p": [1, 0] * 2, "n": [50, 50, favored, 100 - favored]})
+    rows = pd.DataFrame(
+        {"race": list("WWBB"), "p": [1, 0] * 2, "n": [50, 50, favored, 100 - favored]}
+    )
     race = Protected("race", reference="W")
     audit = Audit.from_predictions(rows, prediction="p", favorable=1, count="n", protected=race)
     return audit.impact_ratio()
