@@ -53,7 +53,8 @@ def test_a_mixture(seed):
         results = [measure_or_refusal(audit, name) for name in NAMES]
     for result in results:
         if isinstance(result, str):
-            assert "cannot honour" in result or "threshold" in result
+            never_compete = "No query" in result and rows.groupby("job").g.nunique().max() == 1
+            assert "cannot honour" in result or "threshold" in result or never_compete
             continue
         json.dumps(breakdown_records(result), allow_nan=False)
         assert len(result.groups) or result.reason
