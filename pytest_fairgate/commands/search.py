@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pytest_fairgate.audit import Audit
-from pytest_fairgate.data.columns import with_values
+from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.errors import FairgateError, counted, needs_extra, require_known
 from pytest_fairgate.gate.discovery import config_for
@@ -75,11 +76,32 @@ def _save(audit: Audit, finds: pd.DataFrame, file: Path) -> None:
     table = with_values(real, {name: finds[name] for name in features})
     if dataset.label is not None and dataset.label not in features:
         table[dataset.label] = None  # nobody knows the true outcome of a made-up row
+    expected = finds[free_name("decision", features)].tolist()
+    flipping = {name: free_name(f"counterfactual_{name}", features) for name in features}
+    others = with_values(
+        table, {name: finds[one] for name, one in flipping.items() if one in finds}
+    )
+    if (needed := _bring_new_values(audit, others, table)).any():
+        table = pd.concat([table, others[needed]])
+        expected += finds[free_name("counterfactual_decision", features)][needed].tolist()
     with needs_extra("parquet", "Saving a Parquet file"):
         write_atomically(file, _WRITERS[file.suffix.lower()](table))
     decisions = audit.predict(open_table(file, features))
-    if decisions.tolist() != finds[free_name("decision", features)].tolist():
+    if decisions.tolist() != expected:
         raise FairgateError(
             f"The model decides otherwise for the rows that are read back from {file}, which has "
             "lost their types or their index. Save them as a .parquet file."
         )
+
+
+def _bring_new_values(audit: Audit, others: pd.DataFrame, table: pd.DataFrame) -> Array:
+    """Whether each of `others` is the first with a protected value that `table` lacks.
+
+    An audit tries only the values that its rows have, so it would not flip the finds without them.
+    """
+    new = np.zeros(len(others), dtype=bool)
+    for attribute in audit.dataset.attributes.values():
+        for name in attribute.targets.columns:
+            if name in others:
+                new |= (~others[name].isin(table[name]) & ~others[name].duplicated()).to_numpy()
+    return new

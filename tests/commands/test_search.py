@@ -47,3 +47,29 @@ def test_saved_finds_fail_until_the_model_is_fixed(hiring, capsys, file):
 def test_an_unknown_kind_of_file_is_refused_before_the_search(hiring, capsys):
     assert main(["search", "--save", "finds.xls"]) == 2
     assert "'.csv', '.parquet'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("values", "protected"),
+    [("ABC", '"kind"'), ([20, 50, 70], '{ name = "kind", cuts = [40] }')],
+)
+def test_the_value_that_flips_the_finds_is_saved_with_them(project, values, protected):
+    project.write(
+        "rare.py",
+        f"""
+import pandas as pd
+A, B, C = {values!r}
+
+def decide(rows):
+    return ((rows["x"] > 3) | (rows["kind"] == C) & (rows["x"] == 3) & (rows["y"] == 1)) * 1
+
+def table():
+    rows = [(A, 3, 0), (A, 1, 1), (A, 5, 0), (B, 6, 2), (B, 0, 3), (C, 7, 4), (C, 0, 5)]
+    return pd.DataFrame(rows, columns=["kind", "x", "y"])
+""",
+    )
+    keys = f'model = "rare:decide"\nfavorable = 1\nprotected = [{protected}]\n'
+    project.configure("max_cds = 0", keys + 'data = "rare:table"')
+    assert main(["search", "--changes", "1", "--max-calls", "5000", "--save", "finds.csv"]) == 0
+    project.configure("max_cds = 0", keys + 'data = "finds.csv"\nallow_constant = true')
+    project.run("--fairgate").stdout.fnmatch_lines(["*CDS*is 1.0*"])
