@@ -15,7 +15,8 @@ from pytest_fairgate.data.columns import Array, Column, distinct, is_numeric
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 _BANDS = 20  # into which a number with more values than that is cut
-_MOST_CATEGORIES = 100
+CATEGORIES_AT_ONCE = 100
+_EPOCH = pd.Timestamp(0)
 
 
 class Feature(NamedTuple):
@@ -24,17 +25,19 @@ class Feature(NamedTuple):
     bins: Array  # per row
     members: Array  # shaped (conditions, bins)
     words: list[str]  # per condition
+    has_more: bool = False  # categories, rarer than these, that could describe a segment
 
     def rows_meeting(self, condition: int) -> Array:
         return np.asarray(self.members[condition][self.bins])
 
 
-def feature_of(name: Any, column: Column, people: Array | None) -> Feature:
-    """The conditions on one column. `people` says how many each row stands for."""
-    show: Callable[[Any], str] = _as_number
-    if column.dtype.kind == "M":
-        column = (column.dt.tz_localize(None) - pd.Timestamp(0)).dt.days
-        show = _as_date
+def feature_of(name: Any, column: Column, people: Array | None, skip: int = 0) -> Feature:
+    """The conditions on one column, leaving out its `skip` commonest categories.
+
+    `people` says how many each row stands for.
+    """
+    column, show = _time_in_days(column)
+    has_more = False
     codes, values = distinct(column)
     sizes = np.bincount(codes + 1, people, len(values) + 1)
     absent, sizes = sizes[0], sizes[1:]
@@ -54,16 +57,35 @@ def feature_of(name: Any, column: Column, people: Array | None) -> Feature:
         # A number with few values may be the code of a category.
         sets = {f"{name} is {show(numbers[at])}": numbers == numbers[at] for at in common} | sets
     else:
-        common = np.sort(common[np.argsort(-sizes[common], kind="stable")[:_MOST_CATEGORIES]])
+        ranked = common[np.argsort(-sizes[common], kind="stable")]
+        common = np.sort(ranked[skip : skip + CATEGORIES_AT_ONCE])
+        has_more = len(ranked) > skip + CATEGORIES_AT_ONCE
         places = np.arange(len(values))
-        sets |= {f"{name} is {values.iloc[at]}": places == at for at in common}
-        if len(common) <= _BANDS:
-            sets |= {f"{name} is not {values.iloc[at]}": places != at for at in common}
+        show = str if show is _as_number else show
+        sets |= {f"{name} is {show(values.iloc[at])}": places == at for at in common}
+        if len(ranked) <= _BANDS:
+            sets |= {f"{name} is not {show(values.iloc[at])}": places != at for at in common}
     sets = {words: np.append(among, False) for words, among in sets.items()}
-    if absent >= FEWEST_ROWS_TO_NAME:
+    if absent >= FEWEST_ROWS_TO_NAME and not skip:
         sets[f"{name} is missing"] = np.arange(len(values) + 1) == len(values)
         sets[f"{name} is not missing"] = ~sets[f"{name} is missing"]
-    return _binned(codes, sets, np.append(sizes, absent) > 0)
+    return _binned(codes, sets, np.append(sizes, absent) > 0)._replace(has_more=has_more)
+
+
+def _time_in_days(column: Column) -> tuple[Column, Callable[[Any], str]]:
+    """Dates and durations as numbers, and how to write one of the column's numbers."""
+    kind = pd.api.types.infer_dtype(column)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if kind in ("date", "datetime"):
+        ordinals = column.astype(object).map(lambda day: day.toordinal(), na_action="ignore")
+        return pd.to_numeric(ordinals.where(column.notna())) - _EPOCH.toordinal(), _as_date
+    if column.dtype.kind == "M":
+        return (column.dt.tz_localize(None) - _EPOCH).dt.days, _as_date
+    if kind in ("timedelta", "timedelta64"):
+        days = pd.to_timedelta(column).dt.total_seconds() / 86_400
+        return days, lambda number: f"{_as_number(number)} days"
+    return column, _as_number
 
 
 def _binned(codes: Array, sets: dict[str, Array], present: Array) -> Feature:
@@ -92,6 +114,9 @@ def _round_cuts(numbers: Array, sizes: Array) -> Array:
     ends = np.searchsorted(reached, (np.arange(bands) + 0.5) * reached[-1] / bands)
     edges = numbers[ends]
     cuts = [_roundest(low, high) for low, high in pairwise(edges)]
+    if cuts[-1] == numbers[-1] and min(sizes[-1], reached[-2]) >= FEWEST_ROWS_TO_NAME:
+        # The top value fills whole stretches, and a cut at it would set no row apart.
+        cuts.append(_roundest(np.nextafter(numbers[-2], np.inf), numbers[-1]))
     return np.unique([cut for cut in cuts if math.isfinite(cut)])
 
 

@@ -14,13 +14,14 @@ from pytest_fairgate.metrics.segments.candidates import (
     Shortlist,
     rows_in,
 )
-from pytest_fairgate.metrics.segments.conditions import Feature, feature_of
+from pytest_fairgate.metrics.segments.conditions import CATEGORIES_AT_ONCE, Feature, feature_of
 from pytest_fairgate.metrics.segments.gaps import Gap, Judge
 from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 
 EVERYONE = "all rows"
 _MOST_CHECKED = 300
 _MOST_LISTED = 10
+_MOST_CATEGORIES = 2_000
 
 
 class Columns(Protocol):
@@ -90,8 +91,7 @@ def find_segments(
     )
     if len(np.unique(groups[kept])) < 2 or (reference or 0) > groups[kept].max():
         return too_few
-    found = (feature_of(name, column[kept], counts) for name, column in rows.items())
-    features = [feature for feature in found if feature.words]
+    features, notes = _features(rows, kept, counts)
     people = People(groups[kept].astype(np.intp), favored[kept], weights, counts)
     conditions = sum(len(feature.words) for feature in features)
     judge = Judge(conditions, int(depth), people.group_count, reference, searches)
@@ -102,12 +102,24 @@ def find_segments(
     shortlist = Shortlist(features, people, judge).to_depth(int(depth))[:_MOST_CHECKED]
     segments = _merged([one.path for one in shortlist], features, people, judge)
     low, high = (segments[0].gap if segments else overall).interval
-    notes = []
     if not features:
         notes.append("no feature has values that enough rows share to describe a segment")
     if depth > 1 and len(features) > MOST_FEATURES_PAIRED:
         notes.append(f"only the {MOST_FEATURES_PAIRED} most telling features were tried in pairs")
     return Findings(segments, (max(0.0, low), min(1.0, max(high, -low))), notes=tuple(notes))
+
+
+def _features(rows: Columns, kept: Array, counts: Array | None) -> tuple[list[Feature], list[str]]:
+    """A column with many categories gives several. The notes say which categories are in none."""
+    features, notes = [], []
+    for name, column in rows.items():
+        for skip in range(0, _MOST_CATEGORIES, CATEGORIES_AT_ONCE):
+            features.append(feature_of(name, column[kept], counts, skip))
+            if not features[-1].has_more:
+                break
+        else:
+            notes.append(f"only the {_MOST_CATEGORIES:,} commonest values of {name} were searched")
+    return [feature for feature in features if feature.words], notes
 
 
 def _could_prove(judge: Judge, sums: list[Array], pair: Gap) -> bool:

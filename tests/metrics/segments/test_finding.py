@@ -120,3 +120,33 @@ def test_dates_are_cut_at_days():
     feature = feature_of("sent", days, None)
     day = feature.words[0].removeprefix("sent ≤ ")
     assert (feature.rows_meeting(0) == (days.dt.strftime("%F") <= day)).all()
+
+
+def harming(column, inside):
+    groups = np.arange(len(column)) % 2
+    favored = np.where(inside, groups, np.arange(len(column)) // 2 % 2)
+    return find_segments(pd.DataFrame({"x": column}), groups, favored)
+
+
+def test_a_number_that_is_nearly_always_at_its_top_is_cut_below_it():
+    column = np.r_[np.linspace(1, 90, 150), np.full(9_850, 100)]
+    assert words(harming(column, column < 100)) == ["x ≤ 95"]
+
+
+def test_a_category_beyond_the_commonest_hundred_is_searched():
+    column = np.repeat([f"b{at}" for at in range(121)], [120] * 120 + [96])
+    assert words(harming(column, column == "b120")) == ["x is b120"]
+
+
+def test_categories_that_are_not_searched_are_noted():
+    column = np.repeat([f"b{at}" for at in range(2_001)], 12)
+    assert harming(column, False).notes == ("only the 2,000 commonest values of x were searched",)
+
+
+DAYS = pd.Series(pd.date_range("2020-01-01", periods=1_000))
+
+
+@pytest.mark.parametrize("column", [DAYS.dt.date, DAYS.dt.to_period("D"), DAYS - DAYS[0]])
+def test_dates_and_durations_of_any_type_describe_segments(column):
+    findings = harming(column.where(DAYS.index != 0), DAYS.index >= 700)
+    assert re.fullmatch(r"x > (202\d-\d\d-\d\d|\d+ days)", words(findings)[0])
