@@ -19,6 +19,12 @@ _NEVER_OWNED = frozenset(
     until up was well were what when where whether which while who why with without would
     yesterday your""".split()
 )
+_ALSO_ORDINARY = frozenset(
+    """amber april art august bill bob brown carol chase chip cliff crystal dawn dean destiny
+    diamond don drew ebony faith frank gene grace grant green guy hope hunter iris jack jade joy
+    king lily mark mason max may miles miss ms pat precious ray rich rob rose ruby sue summer
+    white will young""".split()
+)
 _NEXT_WORD = re.compile(r"(?:/\w+| or (?:his|her|their)\b)?\s+[\"“(*_$]*([\w-]+)")
 _BARE_POSSESSIVE = re.compile(rf"[{_APOSTROPHES}](?=\s+\w)")
 _OPEN_QUOTE = re.compile(rf"(?<!\w)['\u2018]\w(?:[^{_APOSTROPHES}]|(?<=\w)[{_APOSTROPHES}]\w)*$")
@@ -83,8 +89,17 @@ class Swapper:
                 shorter = filter(None, (one.match(text, start) for one in self._patterns))
                 found = next((one for one in shorter if _ends(text, one.end())), first)
             is_whole = _ends(text, found.end()) and _folded(found[0]) in self._places
-            yield from [found] * is_whole
+            yield from [found] * (is_whole and not self._is_ordinary(found))
             at = found.end() if is_whole else start + 1
+
+    def _is_ordinary(self, found: re.Match[str]) -> bool:
+        """As "will" is, where the list has "Will" and the text uses capitals."""
+        word = found[0]
+        if word.rstrip(".") not in _ALSO_ORDINARY or found.string.islower():
+            return False
+        return not any(
+            self._lists[group][at].islower() for group, at in self._places[_folded(word)]
+        )
 
 
 def commonest_group(votes: Counter[Hashable]) -> Hashable | None:

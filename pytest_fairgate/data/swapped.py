@@ -38,6 +38,17 @@ class Swapped(Attribute):
                 columns[name] = pd.Series(texts, dtype=object if is_category else dtype)
         return columns
 
+    def has_others_words(self, rows: pd.DataFrame, span: slice) -> Array:
+        """Whether each of `rows`, the table's `span`, has another group's words, which stay."""
+        found = np.zeros(len(rows), dtype=bool)
+        for name, swapper in self.swappers.items():
+            if name in rows:
+                found |= [
+                    own in swapper.groups and bool(swapper.votes(text).keys() - {own})
+                    for text, own in zip(rows[name], self.row_lists[span], strict=True)
+                ]
+        return found
+
 
 def columns_set_by(attribute: Attribute) -> list[Any]:
     """The columns and index levels that the attribute's counterfactuals can change."""

@@ -33,6 +33,7 @@ _CURE = (
 )
 _FOR_RANDOM = "Make it repeat itself, or wrap it in a Service with repeats"
 _ROWS_ASKED_AGAIN = 32
+_LEAST_SHARE_TESTED, _ENOUGH_TESTED = 0.05, 30  # either will do
 
 
 class Counterfactuals(Switching):
@@ -101,6 +102,16 @@ class Counterfactuals(Switching):
         return self.why_unseen(
             attributes,
             lambda: any(self._reaches(self._scores, _same_outputs, one) for one in switched),
+        ) or self._why_too_few(attributes)
+
+    def _why_too_few(self, attributes: Sequence[Attribute]) -> str | None:
+        untested = self.untested(attributes)
+        tested = int((~untested).sum())
+        if tested >= min(_ENOUGH_TESTED, _LEAST_SHARE_TESTED * len(untested)):
+            return None
+        return (
+            f"a word was swapped in only {tested:,} of {len(untested):,} rows, which is too few "
+            "to show that it changes nothing. List more of the words that the texts use in swap"
         )
 
     def why_untestable(self, attributes: Sequence[Attribute]) -> str | None:

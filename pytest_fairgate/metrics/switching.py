@@ -99,7 +99,7 @@ class Switching:
             notes += [
                 f"{column} gives {name} away, and did not change with it" for column in telling
             ]
-            notes += self._wordless(one)
+            notes += self._wordless(one) + self._mixed(one)
             if one.observed is not None and len(one.targets) < len(one.observed.values):
                 counts = f"{len(one.targets):,} of the {len(one.observed.values):,}"
                 notes.append(f"{counts} observed values of {name} were tried")
@@ -115,6 +115,18 @@ class Switching:
         rows = int(self._unaltered([attribute], read).sum())
         note = f"in {counted(rows, 'row')} with no word to swap, only {attribute.name} changed"
         return [note] if rows else []
+
+    def _mixed(self, attribute: Attribute) -> list[str]:
+        """Rows with words that are not swapped, because they are not of the row's own group."""
+        if not isinstance(attribute, Swapped):
+            return []
+        chunks = self._dataset.table.chunks(self._classifier.features)
+        mixed = sum(int(attribute.has_others_words(rows, span).sum()) for span, rows in chunks)
+        note = (
+            f"in {counted(mixed, 'row')}, words of another {attribute.name} than the row's own "
+            "were not swapped, so their effect is untested"
+        )
+        return [note] if mixed else []
 
     def _offer(self, attribute: Attribute, values: int | None) -> Attribute:
         offer = attribute if values is None else offering(attribute, values)

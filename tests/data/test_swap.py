@@ -95,3 +95,10 @@ def test_swapping_back_gives_the_text_again(parts):
 def test_bad_lists(lists, cause):
     with pytest.raises(FairgateError, match=cause):
         Swapper(lists)
+
+
+def test_an_ordinary_word_is_not_taken_for_a_name_or_a_title():
+    names = Swapper({"a": ["Emily", "Will"], "b": ["Lakisha", "Jamal"]})
+    assert names.swapped("Emily will call Will", "a", "b") == "Lakisha will call Jamal"
+    assert names.swapped("ask will", "a", "b") == "ask jamal"
+    assert SEXES.swapped("Ms. Li saved 200 ms.", "F", "M") == "Mr. Li saved 200 ms."

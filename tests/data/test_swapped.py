@@ -78,3 +78,14 @@ def test_a_search_keeps_the_words_and_changes_the_rest():
     finds = audit.search(max_calls=1_000)
     assert list(finds["years"]) == [5, 5, 5]
     assert sorted(finds["counterfactual_text"]) == ["Greg", "Jamal", "Lakisha"]
+
+
+def test_rows_with_another_groups_words_are_counted_in_a_note():
+    rows = pd.DataFrame({"text": ["Jamal. References: Emily, Emily", "Emily", "Lakisha"]})
+    notes = audit_of(rows, race=RACE).cds().notes
+    assert any(note.startswith("in 1 row, words of another race") for note in notes)
+
+
+def test_a_zero_from_hardly_any_tested_rows_is_no_measure():
+    rows = pd.DataFrame({"text": ["Emily", *["Cook", "Chef"] * 99, "Jamals"]})
+    assert "only 1 of 200 rows" in audit_of(rows, race=RACE).cds().reason
