@@ -10,7 +10,7 @@ import pytest
 from pytest_fairgate import Audit
 from pytest_fairgate.gate.baseline import Baseline, entry_for
 from pytest_fairgate.gate.limits import Check
-from pytest_fairgate.gate.trials import would_pass
+from pytest_fairgate.gate.trials import limits_of
 from pytest_fairgate.gate.verdicts import Gatekeeper
 from pytest_fairgate.gate.waivers import parse_waiver
 from pytest_fairgate.metrics.catalog import METRICS
@@ -165,14 +165,14 @@ def test_a_tests_own_comparison_is_never_waived(keeper, passed, expected):
 
 def test_a_candidate_must_pass_every_check_unwaived(keeper):
     keeper, loose = keeper(waivers=[waiver(1)]), replace(SPD, limit=0.5)
-    assert would_pass(gap(10), "loan", [loose, SPD, SPD_REGRESSION], keeper.baseline)
-    assert not would_pass(gap(11), "loan", [loose, SPD, SPD_REGRESSION], keeper.baseline)
+    limits = limits_of(gap(30), "loan", [loose, SPD, SPD_REGRESSION], keeper.baseline)
+    assert limits == {("spd", "g"): 0.1}
 
 
 def test_a_candidate_must_not_regress_even_during_an_update(keeper):
-    keeper = keeper(gap(0).spd(), updating=True)
-    assert would_pass(gap(10), "loan", [SPD_REGRESSION], keeper.baseline)
-    assert not would_pass(gap(11), "loan", [SPD_REGRESSION], keeper.baseline)
+    keeper = keeper(gap(5).spd(), updating=True)
+    limits = limits_of(gap(30), "loan", [SPD_REGRESSION], keeper.baseline)
+    assert limits == {("spd", "g"): pytest.approx(0.15)}
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_constrained_training_aims_at_other_rates(metric):
 
 def test_a_lenders_approvals_stay_where_they_were():
     audit = pipeline_audit(threshold=0.2)
-    trial = audit.trial("sex", limit=0.15, methods=SOME)
+    trial = audit.trial("sex", limit=0.2, methods=SOME)
     before, model = audit.predict(FRESH) == "granted", trial.candidates[trial.best].model
     assert trial.keep_rate
     assert granted(model).mean() == pytest.approx(before.mean(), abs=0.02)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from pytest_fairgate.data.columns import Array
 
@@ -84,6 +83,8 @@ class Reading:
 
 def as_numbers(inputs: Any, precision: type = np.float64) -> Array:
     """A table or matrix of numbers as a model of that precision sees it."""
+    from scipy import sparse  # slow to load, and most gates need no profile
+
     if sparse.issparse(inputs):
         inputs = inputs.toarray()
     elif hasattr(inputs, "iloc"):

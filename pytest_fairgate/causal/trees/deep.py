@@ -7,7 +7,6 @@ From there the row walks on once for all runs, which part company only at furthe
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.causal.margins.sums import Inputs, Runs
@@ -204,5 +203,7 @@ def _summed(amounts: Array, targets: Array, masks: Array, shape: tuple[int, ...]
     as_bytes = masks[kept].astype("<u8").view(np.uint8).reshape(-1, 8)
     bits = np.unpackbits(as_bytes, axis=1, count=runs, bitorder="little")
     adding = (amounts[kept], targets[kept], np.arange(len(kept) + 1))
+    from scipy import sparse  # slow to load, and most gates need no profile
+
     sums: Array = sparse.csc_array(adding, (margins * entries, len(kept))) @ bits
     return sums.reshape(margins, entries, runs).swapaxes(1, 2)

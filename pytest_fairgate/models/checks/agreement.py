@@ -88,7 +88,7 @@ class Agreement:
 
     def answers_by_id(self) -> bool:
         """Whether the model ignores all but the rows' ids, as a cache of its answers does."""
-        with before_a_pass(self._probe, self._dataset) as probe:
+        with before_a_pass(self._probe, self._dataset, self.notes) as probe:
             rows, outputs = probe.rows, probe.outputs
             others = {name: rows[name].iloc[::-1] for name in rows if not _ID.search(str(name))}
             varies = outputs is not None and differing(outputs, outputs[::-1]).any()

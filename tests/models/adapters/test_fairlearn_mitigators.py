@@ -20,7 +20,9 @@ TABLE = NUMBERS.iloc[:, ::-1].assign(y=ROWS.y, other=1)
 
 @pytest.mark.parametrize("name", ["exponentiated_gradient", "grid_search"])
 def test_a_reduction_states_the_features_of_its_estimators(name):
-    made = audit(fitted(name).model, ROWS.iloc[:, ::-1].assign(other=1), train=ROWS[::2])
+    made = audit(
+        fitted(name).model, ROWS.iloc[:, ::-1].assign(other=1), train=applicants(600, seed=9)
+    )
     assert made.features == FEATURES
     with pytest.raises(FairgateError, match="Give the audit fit="):
         made.mitigate("reweighing")

@@ -48,7 +48,7 @@ def test_the_decisions_are_the_trainers(step, data, tmp_path):
     (result,) = trainer.predict(module, torch.utils.data.DataLoader(data, len(ROWS)))
     expected = ((result[0] if step is paired else result) > 0.5).numpy().ravel() * 1
     assert (expected != torch_call(module)(as_numbers(ROWS))).any()
-    made = audit(module, ROWS, train=ROWS[::2], **NUMBERED)
+    made = audit(module, ROWS, train=applicants(600, seed=9), **NUMBERED)
     assert made.predict(ROWS).tolist() == expected.tolist()
     assert_true_spd(made, expected, ROWS.sex)
 
@@ -65,7 +65,7 @@ class Deployed(lightning.LightningModule):
 
 
 def test_it_is_profiled_mitigated_and_saved(tmp_path):
-    made = audit(Deployed(), ROWS, train=ROWS[::2], **NUMBERED)
+    made = audit(Deployed(), ROWS, train=applicants(600, seed=9), **NUMBERED)
     assert len(made.profile("sex").attributes) == 3
     mitigated = made.mitigate("group-thresholds").model
     mitigated.save(tmp_path / "fair.pkl")

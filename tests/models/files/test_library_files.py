@@ -83,7 +83,7 @@ def test_onnx_with_its_weights_in_a_second_file(tmp_path):
     torch.onnx.export(network, (torch.zeros(2, 3),), file, dynamo=False)
     second = {"location": "model.onnx.data", "size_threshold": 0}
     onnx.save(onnx.load(file), file, save_as_external_data=True, **second)
-    made = audit(file, ROWS, train=ROWS[::2], **NUMBERED)
+    made = audit(file, ROWS, train=applicants(600, seed=9), **NUMBERED)
     assert_true_spd(made, torch_call(network)(as_numbers(ROWS)), ROWS.sex)
     mitigated = made.mitigate("reject-option").model
     mitigated.save(tmp_path / "fair.pkl")

@@ -1,13 +1,10 @@
 """A service that looks fair only because it never sees the protected value."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from pytest_fairgate import FairgateError, Service
-from pytest_fairgate.models.checks import agreement, metered
 from tests.models.service.screening import audit_of
 
 
@@ -43,12 +40,12 @@ def test_a_fair_model_that_turns_down_unknown_values_passes_within_the_budget(tm
 @pytest.mark.parametrize(
     ("size", "noise", "expected"), [(20, 0, ["cut short"]), (400, 0, []), (60, 1, ["skipped"])]
 )
-def test_a_check_that_is_not_whole_leaves_a_note(monkeypatch, size, noise, expected):
+def test_a_check_that_is_not_whole_leaves_a_note(size, noise, expected):
     def fair(row):
         return 0.1 + 0.8 * (row["a"] > 0.5) + noise * chance.random() / 100
 
-    notes, chance = [], np.random.default_rng(0)
-    monkeypatch.setattr(agreement, "before_a_pass", partial(metered.before_a_pass, notes=notes))
+    chance = np.random.default_rng(0)
     audit = audit_of(Service(fair, repeats=2), people(size), favorable=1, output="probabilities")
     assert audit.cds().value == 0
-    assert [note.rpartition(" was ")[2].partition(",")[0] for note in notes] == expected
+    notes = " ".join(audit.cds().notes)
+    assert [end for end in ("cut short", "skipped") if f" was {end}," in notes] == expected

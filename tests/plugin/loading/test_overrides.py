@@ -16,7 +16,9 @@ def test_every_output_says_that_the_model_was_replaced(project, folder, monkeypa
     project.write(f"{folder}conftest.py", FAIR_MODEL)
     result, _ = project.report("--junitxml=pytest.xml")
     result.assert_outcomes(passed=1)
-    files = [*(project.path / "out").iterdir(), *project.path.glob("*.[mx][dm]*")]
+    # rates.csv holds counts, and no verdict.
+    reports = [file for file in (project.path / "out").iterdir() if file.name != "rates.csv"]
+    files = [*reports, *project.path.glob("*.[mx][dm]*")]
     assert len(files) == 6
     for text in (result.stdout.str(), *(file.read_text().replace("\\", "") for file in files)):
         assert f"fairgate_model in {folder}conftest.py replaces the configured model" in text

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from pytest_fairgate.causal.margins.sums import Reading, as_numbers
 from pytest_fairgate.causal.trees.ensemble import ensemble
@@ -57,6 +56,8 @@ def _tree(stated: dict[str, Any], margin: int, weight: float) -> Tree:
 
 def _units(missing: float, inputs: Any) -> Array:
     """By now a column of categories has those of training, in their order."""
+    from scipy import sparse  # slow to load, and most gates need no profile
+
     if sparse.issparse(inputs):  # what it leaves out is missing
         stored = inputs.tocoo()
         inputs = np.full(stored.shape, np.nan, dtype=np.float32)
