@@ -30,6 +30,7 @@ from pytest_fairgate.models.datasets import dataset_for, recorded_dataset
 from pytest_fairgate.models.features import classifier_for, recorded_classifier
 from pytest_fairgate.models.files.loading import load_model
 from pytest_fairgate.models.identity import Identity
+from pytest_fairgate.models.scoring import Ranking
 from pytest_fairgate.models.task import Classification
 from pytest_fairgate.privacy import hiding_rows
 from pytest_fairgate.settings import Settings, read_settings
@@ -298,7 +299,8 @@ class Audit(MitigationMethods):
         return classifier.predict(open_table(rows, self.features))
 
     def _aim(self, *arguments: Any, **named: Any) -> "Aim":
-        return super(Audit, self._with_rows("Mitigation", as_usual=True))._aim(*arguments, **named)
+        audit = self._with_rows("Mitigation", as_usual=True)
+        return super(Audit, audit)._aim(*arguments, **named).with_conditions_apart()
 
     def _problem(self, aim: "Aim", train: Any = None, seed: int = 0) -> "Problem":
         audit = self._with_rows("Mitigation", as_usual=True)
@@ -307,11 +309,12 @@ class Audit(MitigationMethods):
     def _of(self, model: "MitigatedModel", train: Any) -> Self:
         """This audit with another model."""
         audit = copy.copy(self._with_rows("Mitigation", as_usual=True))
+        task = Ranking if isinstance(audit._classifier.task, Ranking) else Classification
         audit._build = partial(
             Classifier,
             adapt(model),
             model.decider.features,
-            Classification(self.settings.favorable),
+            task(self.settings.favorable),
             recorded=self._classifier.recorded,
         )
         audit._classifier = audit._build()

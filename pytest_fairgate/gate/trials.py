@@ -56,7 +56,7 @@ def gated_trial(
         if metric in (None, key[0]) and (not attributes or set(attributes) == set(key[1:]))
     ]
     name, *names = max(asked, key=urgency, default=(metric or "gds", *attributes))
-    return audit.trial(*names, metric=name, limit=limits if fairness else None, **options)
+    return audit.trial(*names, metric=name, limit=limits or None, **options)
 
 
 def file_for(model: "MitigatedModel", configured: AuditConfig) -> str:

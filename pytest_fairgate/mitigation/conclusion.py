@@ -7,8 +7,10 @@ from pytest_fairgate.mitigation.winner import Entrant, best_barred, nearest
 
 
 def conclusion(aim: Aim, entrants: Sequence[Entrant], best: Entrant | None) -> str:
-    met = aim.goals and all(goal.met_today for goal in aim.goals)
-    sentences = ["The model meets the limits as it is."] if met else []
+    if aim.goals and all(goal.met_today for goal in aim.goals):
+        also = f" The cheapest method that also meets them is {best.method}." if best else ""
+        return f"The model already meets the limits, so it needs no fix.{also}"
+    sentences = []
     if best is not None:
         role = "cheapest fix that meets the limits" if aim.goals else "best method"
         rates = (f"{one['favorable_rate']:.1%}" for one in (best.before, best.row))
@@ -17,7 +19,8 @@ def conclusion(aim: Aim, entrants: Sequence[Entrant], best: Entrant | None) -> s
         if best.row["needs_protected"]:
             sentences.append("It needs the protected attribute to decide, which some uses forbid.")
     elif not aim.goals:
-        sentences.append("No method that is allowed gains more than it costs.")
+        meets = f" and has {' and '.join(map(str, aim.conditions))}" if aim.conditions else ""
+        sentences.append(f"No method that is allowed gains more than it costs{meets}.")
     else:
         sentences.append("No method that is allowed can be counted on to meet the limits.")
         if near := nearest(entrants):

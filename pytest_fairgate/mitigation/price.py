@@ -11,7 +11,7 @@ from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.mitigation.aiming.aim import Aim
+from pytest_fairgate.mitigation.aiming.aim import MOST_CDS_RISE, Aim
 
 # Closing one gap can widen these.
 OTHER_METRICS = ("impact_ratio", "equal_opportunity", "equalized_odds", "predictive_parity")
@@ -31,6 +31,18 @@ class Standing:
     figures: dict[str, float]
     rates: dict[str, float]
     found: float  # the share of true favourable cases that get the favourable decision
+    cds: dict[tuple[str, ...], float]  # by the trial's attributes, and by each protected one alone
+
+    def new_uses(self, before: "Standing") -> list[str]:
+        """How it relies on protected attributes more than `before`. Each completes 'It ...'."""
+        uses = []
+        for attributes, now in self.cds.items():
+            today, names = before.cds[attributes], " and ".join(attributes)
+            if math.isnan(now) and not math.isnan(today):
+                uses.append(f"has a CDS by {names} that cannot be measured")
+            elif now > np.nan_to_num(today) + MOST_CDS_RISE:  # NaN if the model does not read it
+                uses.append(f"leans more on the protected attribute {names}")
+        return uses
 
     def against(self, before: "Standing", aim: Aim) -> dict[str, float]:
         """The figures, with what was gained and lost since `before`."""
@@ -47,18 +59,20 @@ class Standing:
 
 
 def standing(audit: Audited, aim: Aim) -> Standing:
-    def figure(metric: str) -> float:
+    def figure(metric: str, attributes: tuple[str, ...] = aim.attributes) -> float:
         try:
-            return audit.measure(metric, *aim.attributes).figure
+            return audit.measure(metric, *attributes).figure
         except FairgateError:  # too many counterfactuals is no reason to give up on the others
             return math.nan
 
     parity, at_cuts = audit.measure("gds", *aim.attributes), audit.evaluation.views.at_cuts()
     outcomes = audit.evaluation.outcomes
+    alone = ((name,) for name in audit.evaluation.dataset.attributes)
+    cds = {names: figure("cds", names) for names in dict.fromkeys([aim.attributes, *alone])}
     figures = {
         "gap": aim.metric.unfairness(audit.measure(aim.metric.name, *aim.attributes).figure),
         "group_gap": parity.figure,
-        "cds": figure("cds"),
+        "cds": cds[aim.attributes],
         "accuracy": audit.measure("accuracy").figure,
         "auc": _auc(audit.evaluation),
         "favorable_rate": parity.favorable_rate,
@@ -69,7 +83,7 @@ def standing(audit: Audited, aim: Aim) -> Standing:
     deserving = outcomes.favorable_labels * (1 if weights is None else weights)
     favored = np.mean([one.outcomes.favored for one in at_cuts.values()], axis=0)
     found = float(np.sum(deserving * favored) / max(np.sum(deserving), 1e-12))
-    return Standing(figures, {group_text(one.group): one.value for one in groups}, found)
+    return Standing(figures, {group_text(one.group): one.value for one in groups}, found, cds)
 
 
 def _auc(evaluation: Evaluation) -> float:

@@ -62,7 +62,7 @@ class _Run:
                 "seconds": 0.0,
                 "needs_protected": bool(problem.already_needs),
                 "native": True,
-                "meets_limits": all(goal.met_today for goal in aim.goals) if aim.goals else None,
+                "meets_limits": all(one.met_today for one in aim.limits) if aim.limits else None,
             }
         )
         self.rates = {UNTOUCHED: self._today.rates}
@@ -83,12 +83,12 @@ class _Run:
         aim, model, judge = self._aim, fitted.model, fitted.judge
         candidate = self._audit_of(model)
         found = standing(candidate, aim)
-        missed = [str(one) for one in aim.goals if not one.is_met_by(candidate.measure(*one.key))]
+        missed = [str(one) for one in aim.limits if not one.is_met_by(candidate.measure(*one.key))]
         row |= found.against(self._today, aim) | {
             "needs_protected": bool(model.needs_protected),
             "native": model.native is not None,
             "random": model.decider.draws_lots,
-            "meets_limits": not missed if aim.goals else None,
+            "meets_limits": not missed if aim.limits else None,
             "reason": _disqualified(
                 candidate.measure(aim.metric.name, *aim.attributes), self._start
             ),
@@ -97,7 +97,8 @@ class _Run:
         self.points += [(method, *pair) for pair in judge.frontier()]
         assert judge.chosen is not None
         if not row["reason"]:
-            entrant = Entrant(method, aim, row, self.before, judge.chosen, judge.gain(), missed)
+            tuned, uses = judge.chosen, found.new_uses(self._today)
+            entrant = Entrant(method, aim, row, self.before, tuned, judge.gain(), missed, uses)
             row["barred"] = entrant.breaks or entrant.shortcoming
             self.entrants.append(entrant)
 
@@ -134,7 +135,7 @@ def run_trial(
         pd.DataFrame.from_dict(run.rates, orient="index"),
         pd.DataFrame(run.points, columns=["method", "gap", "cost"]),
         _limit_on_gap(aim),
-        tuple(map(str, aim.goals)),
+        tuple(map(str, aim.limits)),
         aim.keep_rate,
     )
 

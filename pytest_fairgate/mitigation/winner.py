@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_fairgate.mitigation.aiming.aim import (
-    KEPT_RATE,
-    MOST_CDS_RISE,
-    PROTECTED,
-    RANDOM,
-    Aim,
-)
+from pytest_fairgate.mitigation.aiming.aim import KEPT_RATE, PROTECTED, RANDOM, Aim
 from pytest_fairgate.mitigation.aiming.point import Point
 
 _NO_GAIN = 1e-12
@@ -25,6 +19,7 @@ class Entrant:
         tuned: How it did on the tuning rows.
         gain: On those rows, the fall in gap less the cost; None if they cannot show the gap.
         missed: The limits that it misses on the audit's rows, in words.
+        new_uses: How its CDS shows more use of a protected attribute, in words.
     """
 
     method: str
@@ -34,20 +29,21 @@ class Entrant:
     tuned: Point
     gain: float | None
     missed: Sequence[str]
+    new_uses: Sequence[str]
 
     @property
     def lacks(self) -> list[str]:
         """What `allow` would need for it to win."""
         row, before = self.row, self.before
-        today = before["cds"] if before["cds"] > 0 else 0  # NaN if the model does not read it
         adds = row["needs_protected"] and not before["needs_protected"]
-        uses = {PROTECTED: adds or row["cds"] > today + MOST_CDS_RISE, RANDOM: row["random"]}
+        uses = {PROTECTED: adds or bool(self.new_uses), RANDOM: row["random"]}
         return [name for name, used in uses.items() if used and name not in self.aim.allow]
 
     @property
     def breaks(self) -> str:
-        use = "needs" if self.row["needs_protected"] else "leans more on"
-        rules = {PROTECTED: f"{use} the protected attribute", RANDOM: "decides by lottery"}
+        needs = self.row["needs_protected"] or not self.new_uses
+        use = "needs the protected attribute" if needs else self.new_uses[0]
+        rules = {PROTECTED: use, RANDOM: "decides by lottery"}
         return " and ".join(rules[name] for name in self.lacks)
 
     @property
@@ -56,11 +52,11 @@ class Entrant:
         moved = self.row["favorable_rate"] - self.before["favorable_rate"]
         if self.aim.keep_rate and abs(moved) > KEPT_RATE:
             return f"moves the favourable rate by {100 * moved:+.1f} points"
+        if self.missed:
+            return f"misses {' and '.join(self.missed)}"
         if not self.aim.goals:
             gains = min(self.row["score"], self.worth) > _NO_GAIN
             return None if gains else "costs more than it gains"
-        if self.missed:
-            return f"misses {' and '.join(self.missed)}"
         if not self.tuned.is_sure:
             return "meets the limits here, but by too little to count on for other rows"
         return None

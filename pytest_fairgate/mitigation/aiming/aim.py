@@ -53,9 +53,10 @@ class Aim:
 
     Attributes:
         metric, attributes: The gap that is reported, and that a method with one target aims at.
-        goals: Empty if there are no limits. Then a method weighs that gap against accuracy.
+        goals: Empty with no limit on fairness. Then a method weighs that gap against accuracy.
         must_prove: Whether a limit is met only if the whole interval is within it.
         selects: The audit's ways to `select`, if it has any.
+        conditions: Limits that no method aims at, but that a winner must meet.
     """
 
     metric: Metric
@@ -66,16 +67,22 @@ class Aim:
     allow: frozenset[str] = frozenset()
     must_prove: bool = False
     selects: tuple[Cut, ...] = ()
+    conditions: tuple[Goal, ...] = ()
 
     def is_led_by(self, goal: Goal) -> bool:
         """Whether `goal` is a limit on the gap that is reported."""
         return goal.metric.is_like(self.metric) and set(goal.attributes) == set(self.attributes)
 
     @property
-    def unfair_to(self) -> tuple[str, ...]:
-        """The attributes whose gaps have to shrink."""
-        missed = (name for goal in self.goals if not goal.met_today for name in goal.attributes)
-        return tuple(dict.fromkeys([*self.attributes, *missed]))
+    def limits(self) -> tuple[Goal, ...]:
+        """All that a winner must meet."""
+        return *self.goals, *self.conditions
+
+    def with_conditions_apart(self) -> "Aim":
+        """Limits of which none is on fairness give a method nothing to aim at."""
+        if any(goal.metric.about_fairness for goal in self.goals):
+            return self
+        return replace(self, goals=(), conditions=self.limits)
 
 
 def read_goals(

@@ -22,11 +22,12 @@ _WEIGHTLESS = 1e-6
 
 
 def protected_features(problem: Problem) -> list[str]:
-    """The features that hold, or restate, an attribute whose gap has to shrink."""
+    """The features that hold, or restate, any of the audit's protected attributes.
+
+    A model that lost only those whose gap has to shrink would lean on the others in their place.
+    """
     dataset, features = problem.dataset, problem.classifier.features
-    attributes = (
-        with_copies(one, dataset, features) for one in dataset.select(problem.aim.unfair_to)
-    )
+    attributes = (with_copies(one, dataset, features) for one in dataset.select(()))
     columns = {column for attribute in attributes for column in attribute.targets.columns}
     return [name for name in features if name in columns]
 
