@@ -44,10 +44,15 @@ ProtectedLike = str | Protected | dict[str, Any]
 
 
 class Audit(MitigationMethods):
-    """A model and a table of raw rows. The model first runs when something is measured.
+    """A model and a table of raw rows, on which the model's fairness is measured.
+
+    A protected attribute, such as sex, divides the rows into groups. Each metric is a method that
+    compares the groups and gives a `Measure`. The model first runs when something is measured. To
+    audit decisions that were already made, use `from_predictions`.
 
     Args:
-        model: A torch module, a scikit-learn style estimator, an ONNX session or a function.
+        model: A torch module, a scikit-learn style estimator, an ONNX session, a `Service`, a
+            function of a DataFrame, or the path of a file that `load_model` opens.
         data: A table, or the path of a file that holds one, such as CSV or Parquet.
         protected: Column names, or `Protected` objects.
         favorable: The class that is good for the person, or a list of them. For a regression,
@@ -82,6 +87,17 @@ class Audit(MitigationMethods):
 
     Raises:
         FairgateError: An argument is wrong, the table cannot be read, or it lacks a column.
+
+    Example:
+        >>> from pytest_fairgate import Audit
+        >>> rows = {"sex": list("FFMM"), "skill": [1, 3, 3, 4]}
+        >>> def model(rows):
+        ...     return rows["skill"] > 2
+        >>> audit = Audit(model, rows, protected="sex", favorable=True)
+        >>> audit.spd("sex").value  # it favours 2/2 of the men, and 1/2 of the women
+        0.5
+        >>> audit.spd("sex") <= 0.1  # what a test would assert
+        False
     """
 
     @hiding_rows
@@ -152,9 +168,9 @@ class Audit(MitigationMethods):
         allow_constant: bool = False,
         name: str | None = None,
     ) -> Self:
-        """Audit decisions that were already made, with no model to ask again.
+        """Audit decisions or scores that were already made, with no model to ask again.
 
-        The arguments that are not described here mean what they do for `Audit`.
+        CDS, the metrics of explanations, `search` and `profile` need a model.
 
         Args:
             data: A table, or the path of a file that holds one. A Spark, Dask, DuckDB or lazy
@@ -162,12 +178,21 @@ class Audit(MitigationMethods):
             prediction: The column of decisions.
             score: The column of scores, in place of `prediction`.
             threshold: With `score`: decide for the second class from this score up.
+            protected, favorable, label, classes, task, select, query: As for `Audit`.
+            within, adjust_for, per_class, count, weight, missing: As for `Audit`.
+            min_group_size, decide, allow_constant, name: As for `Audit`.
 
         Returns:
             An audit whose `model` is None.
 
         Raises:
             FairgateError: An argument is wrong, the table cannot be read, or it lacks a column.
+
+        Example:
+            >>> rows = {"sex": list("FFMM"), "points": [1, 3, 3, 4]}
+            >>> roles = {"score": "points", "threshold": 3, "protected": "sex", "favorable": 1}
+            >>> Audit.from_predictions(rows, **roles).spd("sex").value  # 2/2 - 1/2 reach 3 points
+            0.5
         """
         settings = _settings_among(locals())
         build = partial(recorded_classifier, settings)
@@ -256,6 +281,13 @@ class Audit(MitigationMethods):
         Raises:
             FairgateError: The metric, an option or an attribute is unknown, the metric is of all
                 rows together and an attribute was given, or the model fails.
+
+        Example:
+            >>> rows = {"sex": list("FFMM"), "offer": [1, 0, 1, 1]}
+            >>> roles = {"prediction": "offer", "protected": "sex", "favorable": 1}
+            >>> audit = Audit.from_predictions(rows, **roles)
+            >>> audit.measure("impact_ratio", "sex").value  # 1/2 of the women, over 2/2 of the men
+            0.5
         """
         require_known("metric", metric, METRICS)
         chosen = self.dataset.select(attributes)
@@ -287,6 +319,12 @@ class Audit(MitigationMethods):
         Raises:
             FairgateError: A feature is missing from `rows`, the model fails on them, or
                 there is no one decision for a row by itself, as under `select`.
+
+        Example:
+            >>> rows = {"sex": list("FM"), "skill": [1, 3]}
+            >>> audit = Audit(lambda x: x.skill > 2, rows, protected="sex", favorable=True)
+            >>> audit.predict({"sex": list("FM"), "skill": [5, 2]}).tolist()
+            [True, False]
         """
         evaluation = self.evaluation
         classifier = evaluation.classifier  # as it was settled on the audit's own rows

@@ -6,11 +6,27 @@ from difflib import get_close_matches
 
 
 class FairgateError(Exception):
-    """Bad input. The message names the cause and the cure."""
+    """Bad input, or a model that failed to run. The message names the cause and the cure.
+
+    Example:
+        >>> Protected("age", cuts=["thirty"])
+        Traceback (most recent call last):
+        pytest_fairgate.errors.FairgateError: The cuts of 'age' must be a list of numbers, not ...
+    """
 
 
 class GateFailure(AssertionError):
-    """A model is past a limit, or could not be shown to be within it."""
+    """A model is past a limit, or could not be shown to be within it.
+
+    The plugin fails a test with this when a configured limit, a marker's limit or an assertion on a
+    measure is not met. Outside pytest, a comparison with a limit is just true or false.
+
+    Example:
+        It is a failed assertion, so code that catches bad input does not swallow it.
+
+        >>> issubclass(GateFailure, AssertionError), issubclass(GateFailure, FairgateError)
+        (True, False)
+    """
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

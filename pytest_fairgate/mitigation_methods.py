@@ -40,23 +40,40 @@ class MitigationMethods(ProfileMethods):
         train: Any = None,
         seed: int = 0,
     ) -> Self:
-        """Apply one mitigation method to a copy of the model, as `trial` does.
+        """Change a copy of the model to close a gap, by one method. `trial` compares them all.
 
         Args:
-            method: The method's name, such as "constrained-training".
+            method: The method's name, such as "constrained-training". The manual's page on
+                mitigation lists them.
             attributes: The protected attributes to be fair to; by default, all.
-            metric: What the method's settings are tuned for.
+            metric: The name of the metric that the method's settings are tuned for.
             limit: As for `trial`. The method then loses as little as it can while meeting it.
             allow: As for `trial`. A method that is asked for by name is never barred.
             keep_rate: As for `trial`.
-            train: The rows to learn from, in place of the audit's `train`.
+            train: The rows to learn from, in place of the audit's `train`. They need labels, and
+                must not be the audit's own rows.
             seed: Fixes the method's random choices.
 
         Returns:
-            An audit, on the same rows, of the mitigated model. Its `model` can be saved.
+            An audit, on the same rows, of the mitigated model. Its `model` is a `MitigatedModel`,
+            which can be saved. Measure it: a limit is aimed at, and may still be missed.
 
         Raises:
-            FairgateError: There are no training rows, or the method does not suit this model.
+            FairgateError: There are no training rows or labels, an argument is wrong, or the method
+                does not suit this model.
+
+        Example:
+            The better half of each group is able, but the women's scores are lower. A threshold for
+            each group closes the gap.
+
+            >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9]}
+            >>> rows["able"] = [0, 0, 1, 1, 0, 0, 1, 1]
+            >>> train = {name: values * 100 for name, values in rows.items()}
+            >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
+            >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
+            >>> fixed = audit.mitigate("group-thresholds", "sex", train=train)
+            >>> audit.spd("sex").value, fixed.spd("sex").value  # from 3/4 - 1/4 to 2/4 - 2/4
+            (0.5, 0.0)
         """
         from pytest_fairgate.mitigation.fitting import apply
         from pytest_fairgate.mitigation.holding_out import HoldingOut
@@ -101,6 +118,21 @@ class MitigationMethods(ProfileMethods):
 
         Raises:
             FairgateError: There are no training rows, or a name or a limit is wrong.
+
+        Example:
+            The better half of each group is able, but the women's scores are lower. A threshold for
+            each group closes the gap. It has to read sex, so it wins only if that is allowed.
+
+            >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9]}
+            >>> rows["able"] = [0, 0, 1, 1, 0, 0, 1, 1]
+            >>> train = {name: values * 100 for name, values in rows.items()}
+            >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
+            >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
+            >>> asked = {"methods": ["group-thresholds"], "train": train}
+            >>> print(audit.trial("sex", **asked).best)
+            None
+            >>> print(audit.trial("sex", **asked, allow=["protected"]).best)
+            group-thresholds
         """
         from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 

@@ -42,14 +42,30 @@ class PeopleMethods(MetricMethods):
         and age > 50". The measure's `groups` lists those with a proven gap, worst first.
 
         Args:
-            attributes: The protected attributes, taken together; by default, all.
+            attributes: The protected attributes whose combinations are the groups; by default, all.
             depth: The most conditions that describe a segment, from 1 to 5.
 
         Returns:
             The lower end of a 95% interval that allows for the search; 0 if no gap is proven.
 
         Raises:
-            FairgateError: An attribute is unknown, `depth` is wrong, or the model fails.
+            FairgateError: An attribute is unknown, `depth` is wrong, the audit's options rule this
+                out, or the model fails.
+
+        Example:
+            In the north only men get offers, and in the south only women do.
+
+            >>> rows = {"sex": list("FMFM") * 100, "offer": [0, 1, 1, 0] * 100}
+            >>> rows["region"] = ["north", "north", "south", "south"] * 100
+            >>> roles = {"prediction": "offer", "protected": "sex", "favorable": 1}
+            >>> audit = Audit.from_predictions(rows, **roles)
+            >>> audit.spd("sex").value
+            0.0
+            >>> gap = audit.segment_gap("sex")
+            >>> gap.groups["gap"].tolist()  # what is seen in each region
+            [1.0, 1.0]
+            >>> round(gap, 1)  # the part of it that 100 men and 100 women prove
+            0.9
         """
         return self.measure("segment_gap", *attributes, depth=depth)
 
@@ -78,6 +94,19 @@ class PeopleMethods(MetricMethods):
         Raises:
             FairgateError: An argument is wrong, the model fails, or CDS could not be measured
                 for these attributes, so that finding nothing would mean nothing.
+
+        Example:
+            Being male decides only where skill and years add up to 5, and no real row's do.
+
+            >>> rows = {"male": [0, 1], "skill": [1, 4], "years": [1, 4]}
+            >>> def model(x):
+            ...     return x.skill + x.years + x.male > 5
+            >>> audit = Audit(model, rows, protected="male", favorable=True, features=list(rows))
+            >>> audit.cds("male").value
+            0.0
+            >>> finds = audit.search("male", max_calls=1000)
+            >>> (finds["skill"] + finds["years"]).tolist()  # one find near each real row
+            [5, 5]
         """
         require_arguments(changes, max_calls, seed)
         chosen = self.dataset.select(attributes)

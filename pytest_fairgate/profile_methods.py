@@ -43,12 +43,16 @@ class ProfileMethods(PeopleMethods):
         layers: Sequence[str] | None = None,
         budget: float = DEFAULT_BUDGET,
     ) -> Profile:
-        """Which attributes and neurons cause `metric`, and which kind of mitigation to apply.
+        """Which features and neurons cause `metric`, and which kind of mitigation to try.
+
+        Each feature and neuron in turn is forced to each of its values, in all rows at once. The
+        metric's mean over those values is its effect. `Profile` says how to read the effects.
 
         Args:
             attributes: The protected attributes; by default, all.
-            metric: The metric whose causes are sought.
-            steps: How many evenly spaced values a neuron or a numeric column is forced to.
+            metric: The name of the metric whose causes are sought.
+            steps: How many evenly spaced values a neuron or a numeric column is forced to. A column
+                with no more values than that is forced to each of its own.
             layers: Names of torch modules whose outputs to force, in place of the hidden layers.
             budget: The most arithmetic operations to spend; `Profile.notes` says what it cut.
 
@@ -56,8 +60,16 @@ class ProfileMethods(PeopleMethods):
             The effect of each feature and neuron, and the recommendation that follows.
 
         Raises:
-            FairgateError: The metric cannot be profiled or measured, a name is unknown, or the
+            FairgateError: The metric cannot be profiled or measured, an argument is wrong, or the
                 audit has no model.
+
+        Example:
+            If everyone's skill were 1, only men would pass: a gap of 1. At 2 there would be none.
+
+            >>> rows = {"male": [0, 0, 0, 0, 1, 1, 1, 1], "skill": [1, 2, 2, 2, 1, 2, 2, 2]}
+            >>> audit = Audit(lambda x: x.skill + x.male > 1, rows, protected="male", favorable=1)
+            >>> audit.profile("male", metric="spd").attributes.to_dict()
+            {'skill': 0.5}
         """
         evaluation, chosen, work = self._profiling(metric, attributes)
         options = Options(steps, _names(layers), budget)
@@ -84,15 +96,27 @@ class ProfileMethods(PeopleMethods):
         more. One that is cut short says so in its `notes`, and its advice is called weak.
 
         Args:
-            attributes: As for `profile`, and so are `metric`, `layers` and `budget`.
+            attributes: The protected attributes; by default, all.
+            metric: The name of the metric whose causes are sought.
+            layers: Names of torch modules whose outputs to force, in place of the hidden layers.
+            budget: The most arithmetic operations to spend.
             gate_seconds: How long this audit's gates have taken so far.
-            command: What to run for the whole profile; by default, the call of `profile`.
+            command: What the notes say to run for the whole; by default, the call of `profile`.
 
         Returns:
             The profile of the likeliest variables on a sample of the rows, or of them all.
 
         Raises:
             FairgateError: As for `profile`, or there was no time for even one variable.
+
+        Example:
+            The example of `profile` is so small that nothing is left out.
+
+            >>> rows = {"male": [0, 0, 0, 0, 1, 1, 1, 1], "skill": [1, 2, 2, 2, 1, 2, 2, 2]}
+            >>> audit = Audit(lambda x: x.skill + x.male > 1, rows, protected="male", favorable=1)
+            >>> profile = audit.automatic_profile("male", metric="spd")
+            >>> profile.attributes.to_dict(), profile.notes
+            ({'skill': 0.5}, ())
         """
         evaluation, chosen, work = self._profiling(metric, attributes)
         options = Options(layers=_names(layers), budget=budget)

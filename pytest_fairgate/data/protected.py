@@ -33,6 +33,16 @@ class Protected:
         swap: For each text column, a list of words for each group. A counterfactual replaces each
             word by the one at the same place in the other group's list. If there is no column
             `name`, a row's group is that of its words.
+
+    Raises:
+        FairgateError: An argument has the wrong form, or two cannot be used together.
+
+    Example:
+        >>> rows = {"age": [20, 30, 40, 50], "offer": [1, 1, 1, 0]}
+        >>> age = Protected("age", cuts=[30])
+        >>> audit = Audit.from_predictions(rows, prediction="offer", protected=age, favorable=1)
+        >>> audit.spd("age").groups["rate"].to_dict()
+        {'≤30': 1.0, '>30': 0.5}
     """
 
     name: str
@@ -111,7 +121,7 @@ class Protected:
 
     @property
     def required_columns(self) -> list[str]:
-        """Those that the table must have."""
+        """The columns that the table must have: `columns` or, with `swap`, those of the texts."""
         return list(self.swap or self.columns)
 
 

@@ -23,24 +23,55 @@ from pytest_fairgate.privacy import hiding_rows
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Measure:
-    """The result of a metric. `measure <= 0.1` is a gate: exact, and false when in doubt."""
+    """The result of a metric, as `Audit.spd` and its like give it. Its number is `value`.
+
+    Compare it with a limit to make a gate: `assert measure <= 0.1`. The comparison is exact, and a
+    measure with a `reason` passes no gate. It is a `FairgateError` to use a measure as true or
+    false, or to compare it with a limit outside the metric's range, such as 10 for 10%.
+
+    Attributes:
+        metric: What was measured; its name is `metric.name`.
+        attributes: The names of the protected attributes whose groups were compared.
+        exact: The fraction that was counted; None if it cannot be measured.
+        interval: The lower and upper end of the value's 95% interval.
+        breakdown: The figures that `groups` shows as a table.
+        reason: Why it fails every gate, such as a constant model; usually None.
+        notes: What else to know when reading it, such as rows that were left out.
+        decide: The audit's `decide`, which says whether the value or its interval meets a limit.
+        favorable_rate: The share of all rows that get the favourable decision.
+        parts: The figures that the overall score is made of.
+        reference: The group that the others are compared with, if there is one.
+        slice: The cut-off, class or stratum that decided, if several were measured.
+        slices: The figure of each of those.
+        segments: Those of the segment gap, worst first, which `groups` shows as a table.
+        noise_floor: What was taken off the CDS of a `Service` with repeats, as due to chance.
+        find_pairs: Gives the first so many `pairs`, or all. None where there can be none.
+
+    Example:
+        >>> rows = {"sex": list("FFFFMMMM"), "offer": [1, 0, 0, 0, 1, 1, 1, 0]}
+        >>> audit = Audit.from_predictions(rows, prediction="offer", protected="sex", favorable=1)
+        >>> gap = audit.spd("sex")
+        >>> gap.groups["rate"].to_dict()
+        {'F': 0.25, 'M': 0.75}
+        >>> gap.value, gap <= 0.5, gap <= 0.1
+        (0.5, True, False)
+    """
 
     metric: Metric
     attributes: tuple[str, ...]
-    exact: Fraction | None  # None where it cannot be measured
+    exact: Fraction | None
     interval: tuple[float, float] = (math.nan, math.nan)
     breakdown: Breakdown = field(default_factory=dict)
-    reason: str | None = None  # why it fails every gate, if it does
+    reason: str | None = None
     notes: tuple[str, ...] = ()
     decide: str = "estimate"
-    favorable_rate: float = math.nan  # over all rows
-    parts: dict[str, float] = field(default_factory=dict)  # what a score is made of
-    reference: Hashable | None = None  # the group that the others are compared with
-    slice: str | None = None  # the cut-off, class or stratum that decided, if there are several
-    slices: dict[str, float] = field(default_factory=dict)  # the figure of each of those
-    segments: tuple[listing.ProvenSegment, ...] | None = None  # of the segment gap, worst first
-    noise_floor: float | None = None  # what was taken off the CDS of a service with repeats
-    # Gives the first so many `pairs`, or all. None where there can be none.
+    favorable_rate: float = math.nan
+    parts: dict[str, float] = field(default_factory=dict)
+    reference: Hashable | None = None
+    slice: str | None = None
+    slices: dict[str, float] = field(default_factory=dict)
+    segments: tuple[listing.ProvenSegment, ...] | None = None
+    noise_floor: float | None = None
     find_pairs: Callable[[int | None], pd.DataFrame] | None = None
 
     __array_ufunc__ = None  # so that a NumPy number on the left defers to the comparisons here
@@ -82,6 +113,14 @@ class Measure:
         Raises:
             FairgateError: The measure is not CDS, could not be measured, or is of a service with
                 repeats.
+
+        Example:
+            >>> rows = {"male": [0, 0, 1, 1], "skill": [1, 2, 3, 4]}
+            >>> audit = Audit(lambda x: x.skill + x.male > 2, rows, protected="male", favorable=1)
+            >>> pairs = audit.cds("male").pairs
+            >>> pairs[["skill", "counterfactual", "decision", "counterfactual_decision"]]
+               skill counterfactual  decision  counterfactual_decision
+            1      2    male: 0 → 1     False                     True
         """
         if self.find_pairs is not None:
             return self.find_pairs(None)

@@ -14,22 +14,41 @@ _SHOWN = ["gap", "cds", "accuracy_lost", "auc_lost", "favorable_rate", "native",
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trial:
-    """Methods fitted and ranked on training rows, and measured on the audit's.
+    """What each way to mitigate would gain and cost, and which one won. `Audit.trial` gives one.
+
+    Methods are fitted and ranked on training rows, and measured on the audit's.
 
     Attributes:
+        metric: The name of the metric that the methods were tuned for.
+        protected: The names of the attributes that they were to be fair to.
         table: A row per method, in the order in which they were tried. `gap` is the trial's metric,
             turned so that higher is worse. `reason` says why a method failed, and `barred` why one
             that worked cannot win. The manual's page on mitigation explains every column.
-        best: The winner; None if no method that is allowed is a fix.
         before: The same figures for the model as it is.
-        candidates: The mitigated `Audit` of each method that worked.
-        code: Python that applies and saves the winner, given a variable `audit`.
+        best: The name of the winner; None if no method that is allowed is a fix.
+        candidates: The mitigated `Audit` of each method that worked, by the method's name.
+        code: Python that applies and saves the winner, given a variable `audit`; None without one.
         conclusion: Who won and at what price, or else what came nearest.
         rates: Each group's favourable rate, with a row for the model as it is and for each method.
-        frontiers: The `gap` and `cost` of each setting that a `method` tried, on the tuning rows.
+        frontiers: The `gap` and `cost` of each setting that a `method` tried, on the tuning rows:
+            those training rows that are set aside to choose the settings.
         limit: The limit on `gap`, if there is one.
         limits: All the limits, in words.
         keep_rate: Whether the overall favourable rate was held.
+
+    Example:
+        >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9]}
+        >>> rows["able"] = [0, 0, 1, 1, 0, 0, 1, 1]
+        >>> train = {name: values * 100 for name, values in rows.items()}
+        >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
+        >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
+        >>> trial = audit.trial(methods=["group-thresholds"], allow=["protected"], train=train)
+        >>> trial.rates
+                             F     M
+        (no mitigation)   0.25  0.75
+        group-thresholds  0.50  0.50
+        >>> trial.before["gap"], trial.candidates[trial.best].gds().value
+        (0.5, 0.0)
     """
 
     metric: str

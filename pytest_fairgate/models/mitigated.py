@@ -115,11 +115,28 @@ class Native(Retrained):
 
 
 class MitigatedModel:
-    """A classifier of raw rows. The original's transform and threshold are inside it.
+    """A classifier of raw rows, as mitigation leaves it: the `model` of a mitigated audit.
+
+    The original's transform and threshold are inside it.
 
     Attributes:
         method: The name of the method that made it.
         needs_protected: The protected attributes that the method uses at decision time.
+        classes_: The decisions that it can give, in the order of `predict_proba`'s columns.
+        feature_names_in_: The columns that it reads.
+        gives_probabilities: Whether `predict_proba` can be used.
+
+    Example:
+        >>> import pandas as pd
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> rows = pd.DataFrame({"male": [0, 0, 0, 1, 1, 1], "skill": [2, 2, 3, 1, 2, 3]})
+        >>> rows["hired"] = [0, 0, 1, 0, 1, 1]
+        >>> train = pd.concat([rows] * 100, ignore_index=True)
+        >>> tree = DecisionTreeClassifier().fit(train[["male", "skill"]], train["hired"])
+        >>> audit = Audit(tree, rows, protected="male", label="hired", favorable=1, train=train)
+        >>> model = audit.mitigate("drop-features", metric="cds", limit=0.01).model
+        >>> model.method, model.needs_protected, type(model.native).__name__
+        ('drop-features', [], 'DecisionTreeClassifier')
     """
 
     def __init__(
@@ -146,12 +163,63 @@ class MitigatedModel:
         return self.decider.classifier.model.original if isinstance(self.decider, Native) else None
 
     def predict(self, rows: Any) -> Array:
-        """The decision for each raw row, as a label."""
+        """The decision for each raw row.
+
+        Args:
+            rows: A table with the columns `feature_names_in_`, or the path of a file with one.
+
+        Returns:
+            An array with one of `classes_` for each row.
+
+        Raises:
+            FairgateError: The rows have no named columns or lack a feature, or the model fails.
+
+        Example:
+            The tree hired men at a skill of 2, but not women. Mitigated, it treats them alike.
+
+            >>> import pandas as pd
+            >>> from sklearn.tree import DecisionTreeClassifier
+            >>> rows = pd.DataFrame({"male": [0, 0, 0, 1, 1, 1], "skill": [2, 2, 3, 1, 2, 3]})
+            >>> rows["hired"] = [0, 0, 1, 0, 1, 1]
+            >>> train = pd.concat([rows] * 100, ignore_index=True)
+            >>> tree = DecisionTreeClassifier().fit(train[["male", "skill"]], train["hired"])
+            >>> audit = Audit(tree, rows, protected="male", label="hired", favorable=1, train=train)
+            >>> model = audit.mitigate("drop-features", metric="cds", limit=0.01).model
+            >>> model.predict({"male": [0, 1, 1], "skill": [2, 2, 3]}).tolist()
+            [0, 0, 1]
+        """
         labels: Array = self.classes_[self.decider.decide(self._read(rows))]
         return labels
 
     def predict_proba(self, rows: Any) -> Array:
-        """The probability of each of `classes_`, on the side of the cut that `predict` takes."""
+        """The probability of each class for each raw row.
+
+        Where a method moved the cut-off, they are rescaled to agree with `predict`.
+
+        Args:
+            rows: A table with the columns `feature_names_in_`, or the path of a file with one.
+
+        Returns:
+            An array with a row for each of `rows`, and a column for each of `classes_`.
+
+        Raises:
+            FairgateError: The model that was mitigated gives no probabilities, the rows have no
+                named columns or lack a feature, or the model fails.
+
+        Example:
+            In training, everyone with a skill of 3 was hired, and no one with a skill of 1.
+
+            >>> import pandas as pd
+            >>> from sklearn.tree import DecisionTreeClassifier
+            >>> rows = pd.DataFrame({"male": [0, 0, 0, 1, 1, 1], "skill": [2, 2, 3, 1, 2, 3]})
+            >>> rows["hired"] = [0, 0, 1, 0, 1, 1]
+            >>> train = pd.concat([rows] * 100, ignore_index=True)
+            >>> tree = DecisionTreeClassifier().fit(train[["male", "skill"]], train["hired"])
+            >>> audit = Audit(tree, rows, protected="male", label="hired", favorable=1, train=train)
+            >>> model = audit.mitigate("drop-features", metric="cds", limit=0.01).model
+            >>> model.predict_proba({"male": [0, 1], "skill": [3, 1]}).tolist()
+            [[0.0, 1.0], [1.0, 0.0]]
+        """
         if not self.gives_probabilities:
             raise FairgateError("The model that was mitigated gives no probabilities. Use predict.")
         return self.decider.probabilities(self._read(rows))
@@ -166,6 +234,22 @@ class MitigatedModel:
 
         Raises:
             FairgateError: The format does not suit the model, or the file cannot be written.
+
+        Example:
+            >>> import pandas as pd
+            >>> from sklearn.tree import DecisionTreeClassifier
+            >>> rows = pd.DataFrame({"male": [0, 0, 0, 1, 1, 1], "skill": [2, 2, 3, 1, 2, 3]})
+            >>> rows["hired"] = [0, 0, 1, 0, 1, 1]
+            >>> train = pd.concat([rows] * 100, ignore_index=True)
+            >>> tree = DecisionTreeClassifier().fit(train[["male", "skill"]], train["hired"])
+            >>> audit = Audit(tree, rows, protected="male", label="hired", favorable=1, train=train)
+            >>> model = audit.mitigate("drop-features", metric="cds", limit=0.01).model
+            >>> model.save("fair.pkl")
+            >>> load_model("fair.pkl", trusted=True)
+            <MitigatedModel by drop-features>
+            >>> model.save("fair.joblib")
+            >>> type(load_model("fair.joblib", trusted=True)).__name__
+            'DecisionTreeClassifier'
         """
         file = Path(path)
         if file.suffix.lower() in PICKLES:

@@ -27,12 +27,34 @@ def load_model(
     architecture: Callable[[], Any] | None = None,
     trusted: bool = False,
 ) -> Any:
-    """Load a model, or a transform, by its file's suffix.
+    """Load a model, or a transform, in the format that its file's suffix names.
 
     Args:
+        path: A file of torch (`.pt`, `.pth`, `.pt2`, `.ts`, `.torchscript`, `.ckpt`, `.bin`,
+            `.safetensors`), ONNX (`.onnx`), Keras (`.keras`), XGBoost (`.json`, `.ubj`), LightGBM
+            (`.txt`), CatBoost (`.cbm`) or skops (`.skops`), or a pickle (`.pkl`, `.pickle`,
+            `.joblib`).
         architecture: Builds the torch module that a file of weights belongs to. For a
             Lightning checkpoint it is the class, which is given the saved hyper-parameters.
-        trusted: Allow formats that run code when loaded, such as pickle.
+        trusted: Allow formats that can run any code when loaded, such as pickle. Set it only if you
+            know where the file came from.
+
+    Returns:
+        The model or the transform, ready to be given to `Audit`.
+
+    Raises:
+        FairgateError: The file is missing, unreadable or of an unknown kind, its library is not
+            installed, it needs `trusted`, or `architecture` is missing or does not fit it.
+
+    Example:
+        >>> import joblib
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> _ = joblib.dump(DecisionTreeClassifier().fit([[1], [3]], ["no", "yes"]), "tree.joblib")
+        >>> load_model("tree.joblib", trusted=True).predict([[3]]).tolist()
+        ['yes']
+        >>> load_model("tree.joblib")
+        Traceback (most recent call last):
+        pytest_fairgate.errors.FairgateError: tree.joblib is a pickle, which can run any code ...
     """
     file = Path(path)
     if file.suffix.lower() not in _LOADERS:

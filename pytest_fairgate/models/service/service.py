@@ -33,6 +33,15 @@ class Service:
 
     Raises:
         FairgateError: An argument is wrong.
+
+    Example:
+        Four rows hold three distinct inputs, so they cost three calls.
+
+        >>> service = Service(lambda row: "yes" if row["skill"] > 1 else "no")
+        >>> rows = {"sex": list("FFMM"), "skill": [1, 2, 2, 2]}
+        >>> audit = Audit(service, rows, protected="sex", favorable="yes")
+        >>> audit.spd("sex").value, service.calls
+        (0.5, 3)
     """
 
     def __init__(
@@ -66,16 +75,46 @@ class Service:
 
     @property
     def calls(self) -> int:
-        """How many calls it has made."""
+        """How many calls it has made, with those that failed. An answer from the cache is none."""
         return self.meter.calls
 
     def __call__(self, rows: Any) -> list[Any]:
-        """The first answer for each row of a DataFrame."""
+        """Answer for some rows. The function is asked only about inputs that are new to it.
+
+        Args:
+            rows: A DataFrame, or a list with a dict for each row.
+
+        Returns:
+            The answer for each row; with `repeats`, the first one.
+
+        Raises:
+            FairgateError: `rows` is neither of those, the work would pass `max_calls`, or an answer
+                is not a decision, a score or a list of scores. The function's own errors pass on.
+
+        Example:
+            >>> service = Service(lambda row: row["skill"] > 1)
+            >>> service([{"skill": 1}, {"skill": 2}, {"skill": 2}]), service.calls
+            ([False, True, True], 2)
+        """
         self.refresh()
         return [answers[0] for answers in self.meter.answers(rows)]
 
     def refresh(self) -> None:
-        """Forget the answers of a function that has been changed since it gave them."""
+        """Forget the answers of a function that has been changed since it gave them.
+
+        An audit does this by itself, and so does a call of the service. With a `cache`, only a
+        change of the function's source or of `version` counts.
+
+        Example:
+            >>> rules = {"least": 2}
+            >>> service = Service(lambda row: row["skill"] >= rules["least"])
+            >>> service([{"skill": 1}])
+            [False]
+            >>> rules["least"] = 1
+            >>> service.refresh()
+            >>> service([{"skill": 1}]), service.calls
+            ([True], 2)
+        """
         before, own = self._as_left, self._own_changes
         changes = Identity(self.meter.function).changes_from(before) if before else set()
         changed = any(all(path[:at] not in own for at in range(len(path) + 1)) for path in changes)
