@@ -36,7 +36,8 @@ class MetricMethods(ScoreMethods, ExplanationMethods):
             A gap from 0 to 1, where 0 is parity.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: An attribute is unknown, the model fails, or the audit's options rule
+                this out, as when scores have no `threshold` or `select` to make them decisions.
 
         Example:
             >>> rows = {"sex": list("FFFFMMMM"), "offer": [1, 0, 0, 0, 1, 1, 1, 0]}
@@ -58,7 +59,7 @@ class MetricMethods(ScoreMethods, ExplanationMethods):
             A gap from 0 to 1, where 0 is parity.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: As for `spd`.
 
         Example:
             Young women and old men get no offers, which neither attribute shows alone.
@@ -85,7 +86,7 @@ class MetricMethods(ScoreMethods, ExplanationMethods):
             A share from 0 to 1. Its `pairs` lists the rows that it counts.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: As for `spd`.
 
         Example:
             >>> rows = {"male": [0, 0, 1, 1], "skill": [1, 2, 3, 4]}
@@ -106,7 +107,7 @@ class MetricMethods(ScoreMethods, ExplanationMethods):
             A ratio where 1 is parity. Only against a reference group can it be above 1.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: As for `spd`.
 
         Example:
             >>> rows = {"sex": list("FFFFMMMM"), "offer": [1, 0, 0, 0, 1, 1, 0, 0]}

@@ -63,15 +63,15 @@ class MitigationMethods(ProfileMethods):
                 does not suit this model.
 
         Example:
-            The better half of each group is able, but the women's scores are lower. A threshold for
-            each group closes the gap.
+            The better half of each group is able, but the women's scores are lower. This method
+            favours the deprived group near the threshold: the woman with 4, not the man with 6.
 
             >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9]}
             >>> rows["able"] = [0, 0, 1, 1, 0, 0, 1, 1]
             >>> train = {name: values * 100 for name, values in rows.items()}
             >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
             >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
-            >>> fixed = audit.mitigate("group-thresholds", "sex", train=train)
+            >>> fixed = audit.mitigate("reject-option", "sex", train=train)
             >>> audit.spd("sex").value, fixed.spd("sex").value  # from 3/4 - 1/4 to 2/4 - 2/4
             (0.5, 0.0)
         """
@@ -120,19 +120,19 @@ class MitigationMethods(ProfileMethods):
             FairgateError: There are no training rows, or a name or a limit is wrong.
 
         Example:
-            The better half of each group is able, but the women's scores are lower. A threshold for
-            each group closes the gap. It has to read sex, so it wins only if that is allowed.
+            The better half of each group is able, but the women's scores are lower. This method
+            closes the gap. It has to read sex, so it wins only if that is allowed.
 
             >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9]}
             >>> rows["able"] = [0, 0, 1, 1, 0, 0, 1, 1]
             >>> train = {name: values * 100 for name, values in rows.items()}
             >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
             >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
-            >>> asked = {"methods": ["group-thresholds"], "train": train}
+            >>> asked = {"methods": ["reject-option"], "train": train}
             >>> print(audit.trial("sex", **asked).best)
             None
             >>> print(audit.trial("sex", **asked, allow=["protected"]).best)
-            group-thresholds
+            reject-option
         """
         from pytest_fairgate.mitigation.trial_run import choose_methods, run_trial
 

@@ -42,11 +42,11 @@ class Trial:
         >>> train = {name: values * 100 for name, values in rows.items()}
         >>> roles = {"score": "points", "label": "able", "protected": "sex", "favorable": 1}
         >>> audit = Audit.from_predictions(rows, **roles, threshold=5)
-        >>> trial = audit.trial(methods=["group-thresholds"], allow=["protected"], train=train)
+        >>> trial = audit.trial(methods=["reject-option"], allow=["protected"], train=train)
         >>> trial.rates
-                             F     M
-        (no mitigation)   0.25  0.75
-        group-thresholds  0.50  0.50
+                            F     M
+        (no mitigation)  0.25  0.75
+        reject-option    0.50  0.50
         >>> trial.before["gap"], trial.candidates[trial.best].gds().value
         (0.5, 0.0)
     """

@@ -29,7 +29,7 @@ class ExplanationMethods(ABC):
             A gap from 0 to 1, where 0 is parity. Without probabilities it cannot be measured.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: An attribute is unknown, the model fails, or an option rules this out.
 
         Example:
             This model's probability is the skill itself, so masking makes it 0.5, the median. The
@@ -57,7 +57,7 @@ class ExplanationMethods(ABC):
             A gap, where 0 is parity. Without probabilities it cannot be measured.
 
         Raises:
-            FairgateError: An attribute is unknown, an option rules this out, or the model fails.
+            FairgateError: An attribute is unknown, the model fails, or an option rules this out.
 
         Example:
             This model's probability is the skill itself, so masking makes it 0.5, the median.
@@ -83,7 +83,7 @@ class ExplanationMethods(ABC):
             A score of which 1 is the best; it can be negative. Its `parts` has the seven figures.
 
         Raises:
-            FairgateError: As for `spd`, or the audit has no `label`.
+            FairgateError: As for `ref`, or the audit has no `label`.
 
         Example:
             The decisions are all right and all fair, but REF is 1 and VEF is 0.3.

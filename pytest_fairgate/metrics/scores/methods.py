@@ -27,7 +27,8 @@ class ScoreMethods(ABC):
             A gap from 0 up, in population standard deviations of all the scores.
 
         Raises:
-            FairgateError: As for `spd`, or the audit has only decisions and no scores.
+            FairgateError: The audit has no scores, an attribute is unknown, the model fails, or
+                an option rules this out.
 
         Example:
             >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 1, 1, 5, 1, 5, 5, 5]}
@@ -50,7 +51,8 @@ class ScoreMethods(ABC):
             A gap from 0 to 1, where 0 is parity.
 
         Raises:
-            FairgateError: As for `spd`, or the audit has only decisions and no scores.
+            FairgateError: The audit has no scores, an attribute is unknown, the model fails, or
+                an option rules this out.
 
         Example:
             >>> rows = {"sex": list("FFFFMMMM"), "points": [1, 2, 3, 4, 3, 4, 5, 6]}
@@ -74,7 +76,7 @@ class ScoreMethods(ABC):
             A number from 0 to 1. Higher is better, and guessing gives 0.5.
 
         Raises:
-            FairgateError: As for `spd`, or the audit lacks scores or a `label`.
+            FairgateError: As for `smd`, or the audit has no `label`.
 
         Example:
             >>> rows = {"sex": list("FFFFMM"), "points": [1, 2, 3, 4, 1, 2]}
@@ -100,7 +102,7 @@ class ScoreMethods(ABC):
             A gap from 0 up, in the units of the scores.
 
         Raises:
-            FairgateError: As for `spd`, or the audit lacks scores or a `label`.
+            FairgateError: As for `smd`, or the audit has no `label`.
 
         Example:
             >>> rows = {"sex": list("FFMM"), "chance": [0.1, 0.5, 0.3, 0.9], "able": [0, 1, 0, 1]}
@@ -125,7 +127,8 @@ class ScoreMethods(ABC):
             A ratio where 1 is parity. Only against a reference group can it be above 1.
 
         Raises:
-            FairgateError: As for `spd`, or the audit has only decisions and no scores.
+            FairgateError: The audit has no scores, an attribute is unknown, the model fails, or
+                an option rules this out.
 
         Example:
             >>> rows = {"sex": list("MFF"), "points": [9, 8, 7]}
