@@ -56,3 +56,18 @@ def test_an_audit_works_without_pytest(project):
     script = "import sys, loans; print(loans.audit().spd('sex').value, 'pytest' in sys.modules)"
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert output == "0.4 False\n"
+
+
+def test_pytest_leaves_the_installed_bytecode_in_use(project):
+    project.write(
+        "test_it.py",
+        """
+        import importlib.machinery, pytest
+        pytest.register_assert_rewrite("pytest_fairgate")  # as pytest does for an installed plugin
+        from pytest_fairgate import progress
+
+        def test_it():
+            assert isinstance(progress.__loader__, importlib.machinery.SourceFileLoader)
+        """,
+    )
+    project.run(subprocess=True).assert_outcomes(passed=1)
