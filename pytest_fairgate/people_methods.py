@@ -8,7 +8,6 @@ from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.metric_methods import MetricMethods
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.metrics.search.finds import require_arguments, search
 from pytest_fairgate.metrics.switching import Switching
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.privacy import hiding_rows
@@ -108,6 +107,8 @@ class PeopleMethods(MetricMethods):
             >>> (finds["skill"] + finds["years"]).tolist()  # one find near each real row
             [5, 5]
         """
+        from pytest_fairgate.metrics.search.finds import require_arguments, search
+
         require_arguments(changes, max_calls, seed)
         chosen = self.dataset.select(attributes)
         self._reserve_calls([], max_calls)

@@ -8,6 +8,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from pytest_fairgate.models.torch.threads import one_thread
 from pytest_fairgate.progress import Progress
@@ -60,7 +61,8 @@ def _without_autograd(job: Callable[[], Result]) -> Result:
 @contextmanager
 def single_threaded_workers(progress: Progress) -> Iterator[Workers]:
     """As many workers as torch had threads; its setting is put back afterwards."""
-    with one_thread() as threads:
+    # NumPy's own threads would go on spinning after each product, on the workers' cores.
+    with one_thread() as threads, threadpool_limits(1, "blas"):
         count = min(threads, MAX_WORKERS)
         pool = ThreadPoolExecutor(count, "fairgate", torch.set_num_threads, (1,))
         try:
