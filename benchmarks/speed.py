@@ -7,6 +7,7 @@ from benchmarks import bounded, gates, profiles, reports, tabular
 from benchmarks.engines import engines
 from benchmarks.scores import scores
 from benchmarks.timing import Row
+from benchmarks.trials import trials
 
 
 def explanations():
@@ -28,7 +29,7 @@ PARTS = [
     *(profiles.stability, profiles.growth, gates.two_at_once, gates.metric_frame, scores),
     *(tabular.boosted, tabular.other_boosters, tabular.forest, tabular.linear),
     *(tabular.tenfold, tabular.seven_checks, bounded.bound, engines),
-    *(gates.twenty_gates, gates.unused, gates.memory, writing),
+    *(trials, gates.twenty_gates, gates.unused, gates.memory, writing),
 ]
 
 
