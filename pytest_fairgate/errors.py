@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class FairgateError(Exception):
@@ -54,6 +55,13 @@ def require_known(kind: str, name: object, known: Collection[object]) -> None:
     """Raise unless `name` is among `known`."""
     if name not in list(known):  # a list, so that an unhashable name is just unknown
         raise unknown(kind, name, known)
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    """`value`, the argument called `name`, if it is a whole number from `least` up."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise FairgateError(f"{name} must be a whole number from {least:,} up, not {value!r}.")
+    return int(value)
 
 
 @contextmanager

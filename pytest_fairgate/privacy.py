@@ -67,7 +67,7 @@ def hiding_rows(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 
 @contextmanager
-def blaming(culprit: str, rows: Any, advice: Callable[[], str]) -> Iterator[None]:
+def blaming(culprit: str, rows: Any, advice: Callable[[], str] = str) -> Iterator[None]:
     """Report a failure of the user's code, which was working on `rows`, without their values."""
     try:
         yield

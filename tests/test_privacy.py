@@ -4,6 +4,7 @@ import traceback
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from pytest_fairgate import Audit, FairgateError, Protected
 from tests.hiring import applicants, audit
@@ -49,6 +50,36 @@ def stopped(rows):
 def test_a_failure_shows_no_value(model, options):
     text = shown(model, **options).lower()
     assert [value for value in ("zelda", "quimby", "73519", "73,519") if value in text] == []
+
+
+def _learnt(**options):
+    rows = applicants(400).assign(name="Zelda Quimby", income=73519.25)
+    train = applicants(400, seed=9).assign(name="Zelda Quimby", income=73519.25)
+    model = options.pop("model", LogisticRegression()).fit(train[["skill", "income"]], train.y)
+    return Audit(model, rows, protected="sex", favorable=1, label="y", train=train, **options)
+
+
+class Picky(LogisticRegression):
+    def fit(self, rows, labels, sample_weight=None):
+        if sample_weight is not None:
+            raise ValueError(f"bad income: {rows.income.iloc[0]}")
+        return super().fit(rows, labels)
+
+
+def test_a_failing_explainer_shows_no_value():
+    audit = _learnt(explainer=lambda rows: {}[rows.income.iloc[0]])
+    with pytest.raises(FairgateError, match="The explainer failed with KeyError") as caught:
+        audit.ref("sex")
+    assert "73519" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "options", [{"fit": lambda model, rows, *_: quoting(rows)}, {"model": Picky()}]
+)
+def test_a_failing_training_shows_no_value_in_the_trial(options):
+    text = repr(_learnt(**options).trial("sex", methods=["reweighing"])).lower()
+    assert "failed with valueerror: bad" in text
+    assert [value for value in ("zelda", "quimby", "73519") if value in text] == []
 
 
 def test_the_cause_and_its_place_are_still_shown():

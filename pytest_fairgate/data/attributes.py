@@ -176,11 +176,19 @@ def _evenly_ranked(positions: Array, most: int = VALUES_PER_BAND) -> Array:
     return chosen
 
 
+def is_not_one_hot(block: pd.DataFrame) -> Array:
+    """Whether each row has a value other than 0 or 1, or more than one 1."""
+    ones = _holding(block, 1)
+    is_allowed = ones | _holding(block, 0) | block.isna().to_numpy()
+    return np.asarray(~is_allowed.all(axis=1) | (ones.sum(axis=1) > 1))
+
+
+def _holding(block: pd.DataFrame, value: int) -> Array:
+    return block.eq(value).fillna(False).to_numpy(dtype=bool)
+
+
 def _by_block(name: str, block: pd.DataFrame) -> Attribute:
-    absent = block.isna().to_numpy()
-    ones = block.eq(1).fillna(False).to_numpy(dtype=bool)
-    zeros = block.eq(0).fillna(False).to_numpy(dtype=bool)
-    broken = ~(ones | zeros | absent).all(axis=1) | (ones.sum(axis=1) > 1)
+    absent, ones, broken = block.isna().to_numpy(), _holding(block, 1), is_not_one_hot(block)
     if broken.any():
         raise FairgateError(
             f"The one_hot columns of {name!r} must hold 0 or 1, with at most one 1 in a row; "

@@ -103,8 +103,8 @@ class Config:
             )
         if name is None and len(self.audits) > 1:
             raise FairgateError(
-                f"Several audits are configured ({', '.join(self.audits)}). Name one, as in "
-                f"@pytest.mark.fairgate({next(iter(self.audits))!r})."
+                f"Several audits are configured ({', '.join(self.audits)}). Name one: after the "
+                f"command, or in a test as in @pytest.mark.fairgate({next(iter(self.audits))!r})."
             )
         name = next(iter(self.audits)) if name is None else name
         require_known("audit", name, self.audits)

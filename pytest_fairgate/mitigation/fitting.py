@@ -22,6 +22,7 @@ from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming
 from pytest_fairgate.models.files.saving import deployed
 from pytest_fairgate.models.mitigated import Decider, MitigatedModel, Native, Retrained
+from pytest_fairgate.privacy import blaming
 
 
 def pose(evaluation: Evaluation, aim: Aim, train: Any, fit: Fit | None, seed: int) -> Problem:
@@ -96,7 +97,7 @@ class Fitted:
 
 def apply(method: str, rows: HoldingOut) -> Fitted:
     """Fit one method. Whatever goes wrong in a library is reported as that method's failure."""
-    try:
+    with blaming("It", rows.whole.rows):
         problem = rows.problem_for(METHODS[method])
         with isolated(problem.seed):
             decider = fit_method(METHODS[method], problem)
@@ -107,10 +108,6 @@ def apply(method: str, rows: HoldingOut) -> Fitted:
                 decider.probabilities(sample)
             if problem.is_compared and problem.judge.chosen is None:
                 problem.judge.chosen = problem.judge.weigh_decider(decider)
-    except FairgateError:
-        raise
-    except Exception as error:
-        raise FairgateError(f"It failed with {type(error).__name__}: {error}") from error
     needs = list(dict.fromkeys([*problem.already_needs, *decider.needs_protected]))
     decider = _marked_if_native(decider, problem.classifier)
     model = MitigatedModel(method, decider, problem.classes, needs, problem.gives_probabilities)

@@ -25,7 +25,7 @@ class HoldingOut:
     """Deals the rows into folds that are alike in groups and labels. The first is for tuning."""
 
     def __init__(self, whole: Problem) -> None:
-        self._whole = whole
+        self.whole = whole
         self._count = 3 if len(whole.rows) >= _MANY_ROWS else 2
         shuffled, place, _ = whole.dealt()
         self._folds = np.empty(len(shuffled), dtype=int)
@@ -39,7 +39,7 @@ class HoldingOut:
 
     def problem_for(self, method: Method) -> Problem:
         """With a judge of its own."""
-        whole, tuning = self._whole, self._tuning
+        whole, tuning = self.whole, self._tuning
         if (
             method.category == POST and not whole.selects
         ):  # it only cuts scores, so no row need be kept from it
@@ -69,8 +69,8 @@ class HoldingOut:
     def _cross_fitted(self) -> Problem:
         """The whole problem, with scores that are like those of new rows."""
         if (first := self._first_stand_in) is None:
-            return self._whole
-        problem = copy.copy(self._whole)
+            return self.whole
+        problem = copy.copy(self.whole)
         refits = [first, *map(self._refit_without, range(1, self._count))]
         problem.stand_ins = [(self._folds == fold, one) for fold, one in enumerate(refits)]
         problem.decisions = Scorer(problem).unseen(problem).decisions
@@ -79,7 +79,7 @@ class HoldingOut:
     @cached_property
     def _first_stand_in(self) -> Classifier | None:
         """A refit without the tuning rows; None unless the model does far better on those."""
-        whole, tuning = self._whole, self._tuning
+        whole, tuning = self.whole, self._tuning
         if whole.classifier.recorded or not (whole.fit or whole.classifier.model.refit):
             return None
         try:
@@ -93,7 +93,7 @@ class HoldingOut:
         return refit if unseen.mean() - max(seen) > least else None
 
     def _refit_without(self, fold: int) -> Classifier:
-        others = self._whole.part(np.flatnonzero(self._folds != fold))
+        others = self.whole.part(np.flatnonzero(self._folds != fold))
         with isolated(others.seed):
             return Retraining(others)(others.weights)
 

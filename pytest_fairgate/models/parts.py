@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.models.adapters.registry import adapter_of
+from pytest_fairgate.models.bytecode import names_in
 from pytest_fairgate.models.nested import as_array
 from pytest_fairgate.privacy import is_library_file
 
@@ -90,7 +91,7 @@ def _function_parts(function: FunctionType, homes: Collection[str]) -> Iterator[
         return
     yield from (("code", code), ("defaults", (function.__defaults__, function.__kwdefaults__)))
     yield "attributes", vars(function)
-    names = sorted(_names_in(code))
+    names = names_in(code)
     scopes: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), function.__globals__)]
     imported = {name: sys.modules[name] for name in names if _is_users(sys.modules.get(name))}
     scopes.append((("import",), imported))  # by a statement inside the function
@@ -128,11 +129,6 @@ def _class_parts(kind: type) -> Iterator[tuple[Any, Any]]:
                 special = name.startswith(("__", "_abc_")) and not isinstance(member, FunctionType)
                 if not special and not hasattr(member, "__objclass__"):
                     yield (base.__qualname__, name), member
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = (one for one in code.co_consts if isinstance(one, CodeType))
-    return set(code.co_names).union(*map(_names_in, inner))
 
 
 def _is_users(module: ModuleType | None) -> bool:

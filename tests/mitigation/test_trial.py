@@ -76,7 +76,7 @@ def test_a_method_that_fails_is_a_row_with_its_reason():
     )
     failed = trial.table.loc["reweighing"]
     assert math.isnan(failed["gap"])
-    assert failed["reason"] == "fit failed with RuntimeError: <b>out of paper</b>"
+    assert failed["reason"].startswith("fit failed with RuntimeError: <b>out of paper</b>")
     assert (trial.best, list(trial.candidates)) == ("reject-option", ["reject-option"])
     assert "reject-option, which takes SPD by sex from 0." in repr(trial)
     assert "reweighing: fit failed" in repr(trial)

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from pytest_fairgate.data.attributes import is_not_one_hot
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.groups import Grouping
@@ -42,7 +40,7 @@ class CountedDataset(Dataset):
             for role in ("count", "weight")
             if roles[role] is not None
         } | {
-            f"The one_hot columns of {one.name!r}": _is_broken(frame[one.columns])
+            f"The one_hot columns of {one.name!r}": is_not_one_hot(frame[one.columns])
             for one in protected
             if one.one_hot is not None
         }
@@ -78,9 +76,3 @@ class CountedDataset(Dataset):
                     rest = re.sub(r"\d[\d,]* rows?", rows, str(error)[len(start) :], count=1)
                     raise FairgateError(start + rest) from None
             raise
-
-
-def _is_broken(block: pd.DataFrame) -> Array:
-    ones, zeros = (block.eq(value).fillna(False).to_numpy(dtype=bool) for value in (1, 0))
-    is_allowed = ones | zeros | block.isna().to_numpy()
-    return np.asarray(~is_allowed.all(axis=1) | (ones.sum(axis=1) > 1))

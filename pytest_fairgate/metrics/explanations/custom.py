@@ -10,6 +10,7 @@ from pytest_fairgate.data.columns import Array
 from pytest_fairgate.errors import FairgateError, counted, listing
 from pytest_fairgate.metrics.explanations.masks import Masks
 from pytest_fairgate.models.nested import as_array
+from pytest_fairgate.privacy import blaming
 
 _CONTRACT = "It must return a number for each row and each feature column, higher if it mattered."
 
@@ -18,13 +19,9 @@ def custom_importances(
     explainer: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, masks: Masks
 ) -> Array:
     """Shaped (rows, features). A one-hot block has the sum of its columns' importances."""
-    try:
+    given = f"It is called with one DataFrame of the raw columns {listing(rows.columns, most=30)}."
+    with blaming("The explainer", rows, lambda: given):
         result = explainer(rows.copy())
-    except Exception as error:
-        raise FairgateError(
-            f"The explainer failed with {type(error).__name__}: {error}\nIt is called with one "
-            f"DataFrame of the raw columns {listing(rows.columns, most=30)}."
-        ) from error
     if isinstance(result, pd.DataFrame):
         result = _aligned(result, rows)
     elif hasattr(result, "detach"):

@@ -1,7 +1,6 @@
 """From an audit's evidence to the table of what a search finds."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.swapped import columns_set_by
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.errors import FairgateError, whole_number
 from pytest_fairgate.metrics.evidence import Evidence
 from pytest_fairgate.metrics.pairs import beside, free_name, pairs_among
 from pytest_fairgate.metrics.search.asking import Asker
@@ -23,9 +22,9 @@ _FEWEST_INPUTS = 20
 
 def require_arguments(changes: Any, max_calls: Any, seed: Any) -> None:
     """What can be checked before the model runs."""
-    _require_count("changes", changes, 1)
-    _require_count("max_calls", max_calls, _FEWEST_INPUTS)
-    _require_count("seed", seed, 0)
+    whole_number("changes", changes, 1)
+    whole_number("max_calls", max_calls, _FEWEST_INPUTS)
+    whole_number("seed", seed, 0)
 
 
 def search(
@@ -39,7 +38,7 @@ def search(
         _refuse(trying.why_unseen(attributes, lambda: False))
     outcomes.require_independent_rows()
     asker = Asker(outcomes, sets, max_calls)
-    _require_count("max_calls", max_calls, _FEWEST_INPUTS * (asker.answer_cost + asker.test_cost))
+    whole_number("max_calls", max_calls, _FEWEST_INPUTS * (asker.answer_cost + asker.test_cost))
     asker.left -= min(3 * PROBE_ROWS, max_calls // 4)  # for `why_unseen`
     protected = trying.switched(list(dataset.attributes.values()))
     fixed = {name for attribute in protected for name in columns_set_by(attribute)}
@@ -71,8 +70,3 @@ def _refuse(reason: str | None) -> None:
     """An empty table would say that the model was searched and nothing was found."""
     if reason:
         raise FairgateError(f"There can be no search, because {reason}.")
-
-
-def _require_count(name: str, value: Any, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise FairgateError(f"{name} must be a whole number from {least:,} up, not {value!r}.")

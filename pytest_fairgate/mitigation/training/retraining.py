@@ -16,6 +16,7 @@ from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming
+from pytest_fairgate.privacy import blaming
 
 
 def needs_all_rows(problem: Problem) -> bool:
@@ -76,10 +77,8 @@ class Retraining:
             name = str(problem.dataset.label)
             spelt = pd.Series(problem.classes).iloc[labels].astype(rows[name].dtype)
             rows = with_values(rows, {name: spelt})
-        try:
+        with blaming("fit", self._rows):
             model = problem.fit(copy.deepcopy(self._model), rows, weights.copy(), problem.seed)
-        except Exception as error:
-            raise FairgateError(f"fit failed with {type(error).__name__}: {error}") from error
         if model is None:
             raise FairgateError("fit returned nothing. It must return the model that it trained.")
         return model

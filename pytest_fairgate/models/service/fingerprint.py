@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from pytest_fairgate.models.service.bytecode import assigned_in, instructions, names_in
+from pytest_fairgate.models.bytecode import assigned_in, instructions, names_in
 from pytest_fairgate.models.service.late_imports import late_imports
 from pytest_fairgate.privacy import is_library_file
 

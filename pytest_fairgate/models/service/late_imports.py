@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from pytest_fairgate.models.service.bytecode import assigned_in, imported_in, instructions
+from pytest_fairgate.models.bytecode import assigned_in, imported_in, instructions
 from pytest_fairgate.privacy import is_library_file
 
 

@@ -3,11 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.errors import FairgateError, whole_number
 from pytest_fairgate.models.identity import Identity
 from pytest_fairgate.models.identity import Path as PartPath
 from pytest_fairgate.models.service.meter import Meter
@@ -62,9 +61,9 @@ class Service:
         self.meter = Meter(
             function,
             None if cache is None else Path(cache).expanduser().resolve(),
-            None if max_calls is None else _count("max_calls", max_calls, 0),
-            _count("repeats", repeats, 1),
-            _count("concurrency", concurrency, 1),
+            None if max_calls is None else whole_number("max_calls", max_calls, 0),
+            whole_number("repeats", repeats, 1),
+            whole_number("concurrency", concurrency, 1),
             None if version is None else str(version),
         )
         self.__name__ = getattr(function, "__name__", type(function).__name__)
@@ -131,9 +130,3 @@ class Service:
 
     def __repr__(self) -> str:
         return f"<Service of {self.__name__}>"
-
-
-def _count(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise FairgateError(f"{name} must be a whole number from {least:,} up, not {value!r}.")
-    return int(value)
