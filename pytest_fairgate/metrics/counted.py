@@ -1,7 +1,7 @@
 """Measuring decisions that an engine has counted, and which metrics cannot do with that."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from pytest_fairgate.data.attributes import Attribute
@@ -10,6 +10,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.explanations.settings import Explaining
+from pytest_fairgate.metrics.guards.chance import FEWEST_PER_LABEL, Skill, skill_of
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.metrics.outcomes import Outcomes
@@ -43,6 +44,7 @@ class _CountedEvaluation(Evaluation):
         counted = _CountedOutcomes.__new__(_CountedOutcomes)
         vars(counted).update(vars(outcomes))
         super()._set_up(counted, explaining)
+        self._skill = cache(_skill_of_counts)
 
     def measure(self, metric: Metric, attributes: Sequence[Attribute]) -> Measure:
         if _reads_other_columns(metric):
@@ -53,6 +55,17 @@ class _CountedEvaluation(Evaluation):
         """The engine's counts are no option of the user's, and bar nothing that rows allow."""
         is_own = self.dataset.count in self.dataset.table.columns
         return [one for one in super().options(attributes) if one != "count" or is_own]
+
+
+def _skill_of_counts(outcomes: Outcomes, *, of_scores: bool = False) -> Skill | None:
+    """Only the rows can show whether scores beat chance, and only if they have enough labels."""
+    skill = skill_of(outcomes)
+    if skill is None or not of_scores:
+        return skill
+    assert isinstance(outcomes.dataset, CountedDataset)
+    subject = f"A threshold with under {FEWEST_PER_LABEL} people on one side"
+    rows = outcomes.dataset.collected(subject)
+    return skill_of(Outcomes(rows, outcomes.classifier), of_scores=True)
 
 
 class _CountedOutcomes(Outcomes):

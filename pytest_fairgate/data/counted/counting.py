@@ -38,6 +38,7 @@ def count_in_engine(
     found = tally(table, keys, weight, count)
     if found is None:
         return None
+    table.note_counts(lambda: found.is_like(tally(table, keys, weight, count)))
     rows = stand_ins(found)
     frame = found.cells.iloc[rows.cells].reset_index(drop=True)
     roles["count"] = _PEOPLE if count is None else count

@@ -33,7 +33,7 @@ class CountedDataset(Dataset):
         protected: Sequence[Protected],
         **roles: Any,
     ) -> None:
-        self.source, self._rows = source, rows
+        self.source, self._rows, self._roles = source, rows, roles
         frame = stand_ins.read()
         faults = {
             f"The {role} {roles[role]!r} is missing": frame[roles[role]].isna().to_numpy()
@@ -54,6 +54,13 @@ class CountedDataset(Dataset):
                 for at, name in enumerate(strata.names)
             ]
             self.strata[option] = replace(strata, names=names)
+
+    def collected(self, subject: str) -> Dataset:
+        """The rows themselves, which the engine hands over for `subject`."""
+        self.source.fetch(subject)
+        count = self.count if self.count in self.source.columns else None
+        roles: dict[str, Any] = self._roles | {"count": count}
+        return Dataset(self.source, self.protected, **roles)
 
     def with_labels(self, grouping: Grouping) -> Grouping:
         unlabelled = self.unlabelled & (grouping.codes >= 0)

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.counted.tally import Tally
-from pytest_fairgate.data.row_hash import hash_cells
 from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.engines import EngineTable
 
@@ -34,11 +32,7 @@ class CountedTable(MemoryTable):
         """A row for each combination of `columns`, whose cells spell out that and its sums."""
         tally = self._tally
         keys = [name for name in columns if name in tally.cells]
-        sums = {"rows": tally.rows}
-        if len(keys) < len(columns):  # so these are the data, and not the decisions alone
-            sums |= {"people": tally.people}
-            sums |= {} if tally.units is None else {"units": tally.units}
-        hashes = [hash_cells(tally.cells[name]) for name in keys]
-        found = pd.DataFrame(sums).groupby([np.zeros(len(tally.rows), dtype=int), *hashes]).sum()
+        # With further columns these are the data, and not the decisions alone.
+        found = tally.sums_by(keys, amounts=len(keys) < len(columns))
         spelt = [f"{tally.places} {row}" for row in found.to_csv(header=False).splitlines()]
         return pd.DataFrame(dict.fromkeys(columns, spelt))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array, distinct
 from pytest_fairgate.data.counted.keys import Key
+from pytest_fairgate.data.row_hash import hash_cells
 from pytest_fairgate.data.tables.engines import EngineTable
 
 MOST_CELLS = 1_000_000
@@ -40,6 +41,21 @@ class Tally:
     units: Array | None = None
     squares: Array | None = None
     places: int = 0
+
+    def sums_by(self, keys: Sequence[str], *, amounts: bool = True) -> pd.DataFrame:
+        """The rows, and with `amounts` the people and units, by hashes of these keys' values."""
+        sums = {"rows": self.rows}
+        if amounts:
+            sums |= {"people": self.people} | ({} if self.units is None else {"units": self.units})
+        hashes = [hash_cells(self.cells[name]) for name in keys]
+        return pd.DataFrame(sums).groupby([np.zeros(len(self.rows), dtype=int), *hashes]).sum()
+
+    def is_like(self, other: "Tally | None") -> bool:
+        """Whether the two have the same counts in the same cells."""
+        if other is None or other.places != self.places:
+            return False
+        keys = list(self.cells.columns)
+        return self.sums_by(keys).equals(other.sums_by(keys))
 
 
 def tally(

@@ -27,7 +27,9 @@ class Engine(NamedTuple):
         is_local: Whether it runs in this process.
         is_held: Whether its tables are usually in memory anyway. They are then read without
             notice or limit wherever rows are the plain thing to give, as for a model.
-        parses_names: Whether it takes a dot in a column's name for a path into the column.
+        renaming: Gives a table's columns these names, in order, where the engine cannot be trusted
+            with their own. Spark takes a dot for a path into a column. DuckDB ignores letter case,
+            and of two columns with one name, as a join leaves them, reads the first.
     """
 
     name: str
@@ -35,18 +37,22 @@ class Engine(NamedTuple):
     collecting: str
     is_local: bool = False
     is_held: bool = False
-    parses_names: bool = False
+    renaming: Callable[[Any, list[str]], Any] | None = None
+
+
+def _by_position(relation: Any, names: list[str]) -> Any:
+    return relation.project(", ".join(f"#{at} AS {name}" for at, name in enumerate(names, 1)))
 
 
 ENGINES = (
     Engine("polars", {"polars": "LazyFrame"}, ".collect()", is_local=True, is_held=True),
-    Engine("DuckDB", {"duckdb": "DuckDBPyRelation"}, ".df()", is_local=True),
+    Engine("DuckDB", {"duckdb": "DuckDBPyRelation"}, ".df()", is_local=True, renaming=_by_position),
     Engine("Dask", {"dask.dataframe": "DataFrame"}, ".compute()"),
     Engine(
         "Spark",
         {"pyspark.sql": "DataFrame", "pyspark.sql.connect.dataframe": "DataFrame"},
         ".toPandas()",
-        parses_names=True,
+        renaming=lambda table, names: table.toDF(*names),
     ),
 )
 
@@ -70,9 +76,10 @@ class EngineTable(MemoryTable):
         assert engine is not None
         self.engine = engine
         with blaming(engine.name, None, self._advice):
-            names = source.columns if engine.parses_names else None
-            if names:
-                source = source.toDF(*(f"column_{at}" for at in range(len(names))))
+            names = None
+            if engine.renaming:
+                names = source.columns
+                source = engine.renaming(source, [f"column_{at}" for at in range(len(names))])
             self._lazy: nw.LazyFrame[Any] = nw.from_native(source)
             self._schema = self._lazy.collect_schema()
         decimals = [name for name, kind in self._schema.items() if kind == nw.Decimal]
@@ -122,6 +129,10 @@ class EngineTable(MemoryTable):
             raise FairgateError(NO_ROWS)
         self._known["size"] = rows
 
+    def note_counts(self, still_hold: Callable[[], bool]) -> None:
+        """Keep a way to tell whether rows that are fetched later are those that were counted."""
+        self._known["counts_hold"] = still_hold
+
     def fetch(self, subject: str, *, as_usual: bool = False) -> None:
         """Bring the rows into this process for `subject`, such as "smd", after saying so.
 
@@ -149,6 +160,11 @@ class EngineTable(MemoryTable):
             raise FairgateError(
                 f"The {self.engine.name} table had {counted(len(self), 'row')} when it was "
                 f"counted, and has {len(rows):,} now. Audit rows that stay as they are."
+            )
+        if "counts_hold" in self._known and not self._known["counts_hold"]():
+            raise FairgateError(
+                f"The {self.engine.name} table holds other values now than when it was counted. "
+                "Audit rows that stay as they are; if its query draws a sample, store that first."
             )
         self.note_size(len(rows))
         self._known["rows"] = rows.reset_index(drop=True)

@@ -123,6 +123,40 @@ def test_a_table_that_changes_after_it_was_counted_is_refused(tmp_path):
         audit.smd()
 
 
+def test_a_table_whose_values_change_after_it_was_counted_is_refused(tmp_path):
+    pq.write_table(ROWS, tmp_path / "t.parquet")
+    relation = pytest.importorskip("duckdb").connect().read_parquet(str(tmp_path / "t.parquet"))
+    audit = audit_of(relation, **SCORED)
+    pq.write_table(decisions(4, 600), tmp_path / "t.parquet")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="smd"), pytest.raises(FairgateError, match="other v"):
+            audit.smd()
+
+
+def test_gaps_and_weights_are_not_taken_for_a_change(engine):
+    rows, options = decisions(5, gaps=True), {**SCORED, "weight": "w", "count": "n"}
+    options["protected"] = ["sex", "north"]
+    with pytest.warns(UserWarning, match="smd"):
+        found = audit_of(engine(rows), **options).smd()
+    assert_alike(found, audit_of(rows.to_pandas(), **options).smd())
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [1, 0]])
+def test_a_threshold_that_few_reach_has_the_scores_judged_as_in_pandas(engine, classes):
+    options = {**SCORED, "threshold": [0.85, 0.95], "classes": classes, "weight": "w"}
+    with pytest.warns(UserWarning, match="under 100 people on one side needs the rows"):
+        found = audit_of(engine(ROWS), **options).spd()
+    assert_alike(found, audit_of(ROWS.to_pandas(), **options).spd())
+    assert ("no better than chance" in str(found.reason)) == (classes == [1, 0])
+
+
+def test_duckdb_reads_the_column_that_is_named_among_others_like_it(duckdb):
+    rows = duckdb(pa.table({"sex": ["F", "M"] * 2, "before": [0, 0, 1, 1], "after": [0, 1] * 2}))
+    assert audit_of(rows.project("sex, before AS P, after AS p")).spd().value == 1
+    with pytest.raises(FairgateError, match="two columns named 'p'"):
+        audit_of(rows.project("sex, before AS p, after AS p"))
+
+
 def test_an_engines_error_holds_no_value(duckdb):
     broken = duckdb(pa.table({"sex": ["F"], "name": ["Ann Smith"]})).project("sex, name::int as p")
     with pytest.raises(FairgateError, match="DuckDB failed with") as caught:
