@@ -1,6 +1,8 @@
 """Profiles that nobody asked for by name. Those of one audit share a bound on their time."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf
 from time import monotonic
 
 from pytest_fairgate.causal.budget import FEWEST_ROWS
@@ -89,7 +91,7 @@ class Allowance:
         rows = int(max(_LEAST_ROWS, min(affordable, FEWEST_ROWS)))
         # A second attempt would repeat the fixed costs, which are most of a small table's.
         rows = most if most <= min(affordable * bench.engine.HEAD_START, 8 * rows) else rows
-        scores = column_scores(question, bench)
+        scores = _scores(question, bench)
         is_first = True
         while True:
             plan, started = bench.plan(min(rows, most)), monotonic()
@@ -128,6 +130,28 @@ class Allowance:
         more = int(min(_BEYOND_PROBE * rows, (longest - seconds) / max(slope, 1e-9)))
         bench.engine.limit_calls(rows + more)
         return (seconds + slope * more) / (rows + more)
+
+
+def _scores(question: Question, bench: Workbench) -> dict[Key, float]:
+    """How likely each column is to matter, also to the later checks that will count this work."""
+    scores = _scores_among_others(question, bench)
+    if scores:
+        scores[max(scores, key=scores.__getitem__)] = inf
+    if bench.serves_others and not question.metric.needs_counterfactuals:
+        for attribute in question.dataset.attributes.values():
+            if question.names != (attribute.name,):
+                cells = replace(question.cells, codes=attribute.codes)
+                later = replace(question, protected=[attribute], cells=cells)
+                for key, score in _scores_among_others(later, bench).items():
+                    scores[key] = max(score, scores.get(key, 0))
+    return scores
+
+
+def _scores_among_others(question: Question, bench: Workbench) -> dict[Key, float]:
+    """An attribute's own columns tell its groups best, and are no part of its profile."""
+    check_time()
+    scores = column_scores(question, bench)
+    return {key: score for key, score in scores.items() if key.name not in question.under_test}
 
 
 def _rounds(keys: list[Key]) -> Iterator[list[Key]]:

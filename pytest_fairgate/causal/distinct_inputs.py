@@ -25,13 +25,19 @@ class DistinctInputs:
         rows_per_call: int,
     ) -> None:
         self._decide, self._batch, self._before = decide, batch, before
-        self._rows_per_call, self._moving = rows_per_call, study.moving
+        self._rows_per_call = rows_per_call
+        # The columns in which an entry may hold another value than its row's code stands for.
+        self._inexact = set(study.moving)
         self._positions = batch.positions[batch.owner]
         # A counterfactual's values follow from its frame and its row's own groups.
         frames = np.repeat(np.arange(len(batch.frames)), list(map(len, batch.owners)))
         self._keys = mixed_in(np.zeros(len(before), dtype=np.uint64), frames)
         for attribute in study.switched:
             self._keys = mixed_in(self._keys, attribute.codes[batch.places[batch.owner]])
+        for variable in study.variables:
+            if (kinds := _kinds_of_missing(variable, batch.joined)) is not None:
+                self._keys = mixed_in(self._keys, kinds)
+                self._inexact.add(variable.name)
         # The columns' parts add up, so that any one of them can be taken out again.
         self._salts = {one: at << 32 for at, one in enumerate(study.variables)}
         for variable in study.variables:
@@ -42,8 +48,7 @@ class DistinctInputs:
         alike = pd.factorize(self._keys - self._part(variable))[0]
         kinds, span = a_row_of_each(alike), len(variable.values)
         picks = variable.picks(donors, self._positions)
-        # A counterfactual may hold another value than its row's own.
-        known = 0 if variable.name in self._moving else len(self._batch.owner)
+        known = 0 if variable.name in self._inexact else len(self._batch.owner)
         own = (alike * span + variable.own(self._positions))[:known]
         after = np.empty(picks.shape, dtype=self._before.dtype)
         step = max(1, _CELLS_AT_ONCE // len(alike))
@@ -67,3 +72,12 @@ class DistinctInputs:
     def _part(self, variable: ColumnVariable) -> Array:
         salt = np.array([self._salts[variable]], dtype=np.uint64)
         return mixed_in(salt, variable.codes[self._positions])
+
+
+def _kinds_of_missing(variable: ColumnVariable, rows: pd.DataFrame) -> Array | None:
+    """None and NaN share a code, and an encoder tells them apart. None if there is one kind."""
+    if variable.observed.dtype != object or not variable.observed.iloc[-1:].isna().any():
+        return None
+    column = rows[variable.name]
+    kinds, found = pd.factorize(column.map(type).where(column.isna()))
+    return kinds + 1 if len(found) > 1 else None

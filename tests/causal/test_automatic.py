@@ -98,3 +98,19 @@ def test_a_network_gets_columns_and_units_of_every_layer(clock, monkeypatch):
     assert set(profile.neurons.index.get_level_values("layer")) == {"0", "2"}
     whole = audit.profile()
     np.testing.assert_allclose(profile.neurons, whole.neurons[profile.neurons.index])
+
+
+def test_a_later_check_finds_its_own_proxy_in_the_shared_work(clock):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(3000, 30))).add_prefix("c")
+    g, h = table["g"], table["h"] = random.integers(0, 2, (2, 3000))
+    table.iloc[:, :20] += g[:, None] / 2
+    table["c25"] += 2 * h
+
+    def model(some):
+        clock[0] += 1e-3 * len(some)
+        return (some.iloc[:, :20].sum(axis=1) + some["c25"] > 6) * 1
+
+    audit = audit_of(model, table, protected=["g", "h"], features=list(table))
+    assert "of 31 attributes" in audit.automatic_profile("g").notes[0]
+    assert audit.automatic_profile("h").proxies.index[0] == "c25"

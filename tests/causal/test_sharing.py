@@ -79,3 +79,15 @@ def test_a_protected_column_that_cannot_be_forced_spoils_only_the_others_profile
     assert list(audit.profile("town").attributes.index) == ["g", "x"]
     with pytest.raises(FairgateError, match="With 'town' forced"):
         audit.profile("g")
+
+
+def test_none_and_nan_are_kept_apart_for_a_model_that_tells_them_apart():
+    rows = people(200).round()
+    rows["job"] = pd.Series(np.array([None, np.nan, "a"], dtype=object)[rows.k % 3], dtype=object)
+    rows = rows.drop(columns="k")
+
+    def model(some):
+        return (some.x + some.z + [2 * (job is None) for job in some.job] > 1) * 1
+
+    audit = audit_of(model, rows)
+    assert_same_profile(audit.profile(), general_profile(audit))

@@ -1,6 +1,7 @@
 """The model's own decisions for scattered rows, each with one column set to another value."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,15 @@ def ask_model(
         for number, first, count in zip(numbers, firsts, counts, strict=True):
             variable, own = wanted[number][0], slice(first, first + count)
             values = variable.values.array.take(picks[span][own])
-            altered.iloc[own, rows.columns.get_loc(variable.name)] = values  # type: ignore[index]
+            _put(altered, variable.name, own, values)
         answers.append(decide(altered))
     return np.concatenate(answers)
+
+
+def _put(rows: pd.DataFrame, name: Any, span: slice, values: Any) -> None:
+    if isinstance(values.dtype, pd.SparseDtype):  # which cannot be written to
+        cells = rows[name].to_numpy(dtype=values.dtype.subtype, copy=True)
+        cells[span] = values
+        rows[name] = pd.arrays.SparseArray(cells, dtype=values.dtype)
+    else:
+        rows.iloc[span, rows.columns.get_loc(name)] = values  # type: ignore[index]

@@ -15,6 +15,8 @@ from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array
 
 CELLS = 2**24  # of encoded rows at once
+# One-hot units for a column's values take the square of their number, which outgrows any table.
+_MOST_HELD, _MOST_PER_VALUE = 2**25, 16
 
 
 class MismatchError(Exception):
@@ -39,6 +41,7 @@ def encode_columns(
     owners = np.full(len(usual), -1)
     is_plain = ~np.isin(np.arange(len(usual)), list(mixed))
     held: dict[int, Array] = {}
+    room = max(_MOST_HELD, _MOST_PER_VALUE * sum(len(one.values) for one in variables))
     step = max(1, CELLS // max(len(usual), len(variables)))
     for start in range(0, longest, step):
         rows = _with_nth_values(template, variables, np.arange(start, min(longest, start + step)))
@@ -49,6 +52,9 @@ def encode_columns(
             # The last row that moves a unit, since most units share that one.
             witnesses = len(rows) - 1 - moved[::-1].argmax(axis=0)[moved.any(axis=0)]
             owners[new] = _owners(encode, first, rows, witnesses, new, usual)
+            room -= sum(len(variables[owner].values) for owner in owners[new])
+            if room < 0:
+                raise MismatchError
             for unit in new.tolist():
                 held[unit] = np.full(len(variables[owners[unit]].values), usual[unit])
         for unit, values in held.items():

@@ -4,13 +4,13 @@ Whatever it cannot read, and whatever the model contradicts, is left to the gene
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.causal.deadline import OutOfTimeError
+from pytest_fairgate.causal.deadline import OutOfTimeError, seconds_left, stopping_after
 from pytest_fairgate.causal.engine import Effects, Engine
 from pytest_fairgate.causal.margins.encoding import CELLS, MismatchError, differ, encode_columns
 from pytest_fairgate.causal.margins.readers import read
@@ -27,24 +27,30 @@ from pytest_fairgate.progress import Progress
 
 _MOST_UNITS = 20_000
 _MOST_MARGINS = 2**24  # for one column in one batch
+_TRIAL_ROWS = 64
+_HEAD_START = 8
+_READING_SHARE = 0.4  # of the time that is left, so that the general path can still do something
+_PLAIN_WRAPPERS = ("sklearn.", "imblearn.")
 
 
 def margin_engine(classifier: Classifier, study: Study) -> Engine | None:
-    """The fast path, if the model has one."""
-    *steps, final = steps_of(classifier.model.original)
+    """The fast path, if the model has one and there is time to read it."""
+    model = classifier.model.original
+    *steps, final = steps_of(model)
+    # A user's own pipeline class may add a rule that only some forced values set off.
+    if model is not final and not type(model).__module__.startswith(_PLAIN_WRAPPERS):
+        return None
     if not all(map(is_columnwise, [*classifier.transforms, *steps])):
         return None
-    try:
+    engine = None
+    with stopping_after(_READING_SHARE * seconds_left()), suppress(MismatchError):
         with _or_mismatch():
             reading = read(final)
-        return None if reading is None else MarginEngine(classifier, study, reading)
-    except MismatchError:
-        return None
+        engine = None if reading is None else MarginEngine(classifier, study, reading)
+    return engine
 
 
 class MarginEngine(Engine):
-    HEAD_START = 8
-
     def __init__(self, classifier: Classifier, study: Study, reading: Reading) -> None:
         super().__init__(classifier, tuned=True)
         self._reading = reading
@@ -69,6 +75,9 @@ class MarginEngine(Engine):
         self._entries = min(self.ENTRIES, reading.sum.most_entries, room)
         slow = len(tangled - {-1}) / len(study.variables)
         self.column_cost = slow * self.column_cost + min(self.column_cost, reading.sum.cost)
+        self.HEAD_START = 1 if slow else _HEAD_START
+        # The budget and the deadline count on this path, so they must know now if it is closed.
+        self._sweep_of(next(study.batches(_TRIAL_ROWS, with_counterfactuals=False)))
 
     def run(
         self, study: Study, effects: Effects, donors: Array, tally: Tally, progress: Progress

@@ -17,7 +17,8 @@ from pytest_fairgate.causal.variables import ColumnVariable
 from pytest_fairgate.data.columns import Array
 
 _SAFETY = 16  # the doubt around the cut, over the worst difference from the model's own margins
-_ALIKE = 1e-3  # a greater difference, over the size of the margins, is not rounding
+# A greater difference than these shares of the margins' range and of their size is not rounding.
+_OF_RANGE, _OF_SIZE = 1e-3, 1e-5
 _EXACT = 1e-9
 _SPOT_CHECKS = 256  # for the columns that are forced together; and as many doubtful ones first
 _DECISIONS_AT_ONCE = 2**23
@@ -75,7 +76,7 @@ class Sweep:
         offsets = raw - summed.margins
         offset = np.median(offsets, axis=1, keepdims=True)
         error = float(np.abs(offsets - offset).max())
-        if not error <= _ALIKE * (1 + np.abs(raw).max()):
+        if not error <= _OF_RANGE * np.ptp(raw) + _OF_SIZE * np.abs(raw).max():
             raise MismatchError
         # Whole votes can tie exactly, and then the model has a rule for it.
         is_exact = not summed.rounding and max(error, np.abs(offset).max()) < _EXACT

@@ -43,6 +43,7 @@ class DeepTrees:
             levels.append(below[~self.is_leaf[below]])
         self.lowest, self.highest = self.values.copy(), self.values.copy()  # leaf, under each node
         for level in reversed(levels):
+            check_time()
             self.lowest[level] = self.lowest[self.children[level]].min(axis=1)
             self.highest[level] = self.highest[self.children[level]].max(axis=1)
         self.rounding = rounding(trees, np.float64)
@@ -61,6 +62,7 @@ class DeepTrees:
         firsts = columns.astype(np.int16 if columns.max() < 2**15 else np.int32)
         nodes = above = np.flatnonzero(columns >= 0)
         while len(nodes):
+            check_time()
             above = self.parent[above]
             repeats = (above >= 0) & (columns[above] == columns[nodes])
             firsts[nodes[repeats]] = -1

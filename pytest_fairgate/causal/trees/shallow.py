@@ -22,6 +22,7 @@ class _Grown:
     """One tree, in the form that Python walks fastest. Leaves are known by their numbers."""
 
     def __init__(self, tree: Tree) -> None:
+        check_time()
         self.margin, self.tests = tree.margin, tree.tests()
         self.values = tree.values
         self.number = number = np.min_scalar_type(len(tree.values) - 1).type
@@ -60,6 +61,7 @@ class ShallowTrees:
         self.rounding = rounding(trees, np.float32)
         self.by_unit: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for at, tree in enumerate(self.trees):
+            check_time()
             for node, test in tree.tests.items():
                 self.by_unit[test.unit].append((at, node))
         size = sum(len(tree.upwards) * tree.number().nbytes for tree in self.trees)
@@ -83,6 +85,7 @@ class ShallowPass:
         self.margins = np.zeros((1 + max(tree.margin for tree in model.trees), len(units)))
         self._right: dict[Test, Array] = {}
         for unit, on in model.by_unit.items():
+            check_time()
             values = np.ascontiguousarray(units[:, unit], dtype=float)
             has_missing = bool(np.isnan(values).any())
             for test in {model.trees[at].tests[node] for at, node in on}:
@@ -107,6 +110,7 @@ class ShallowPass:
         count, size = kinds.max() + 1, self.margins.shape[1]
         margins: Array = np.zeros((len(self.margins), count, size), dtype=self._precision)
         for at, some in nodes.items():
+            check_time()
             self._add_steps(margins, at, some, outcomes)
         for kind in range(2, count):
             margins[:, kind] += margins[:, kind - 1]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pytest_fairgate.causal.deadline import check_time
 from pytest_fairgate.data.columns import Array
 
 
@@ -21,7 +22,8 @@ class Test(NamedTuple):
     def goes_right(self, values: Array, has_missing: bool = True) -> Array:
         right: Array
         if self.categories is not None:
-            right = np.isin(values, self.categories) != self.inverted
+            # A code that is forced to a fraction stands for the whole number in it.
+            right = np.isin(np.trunc(values), self.categories) != self.inverted
             right[np.isnan(values)] = self.missing_right
         elif self.missing_right and has_missing:
             right = ~(values <= self.threshold)
@@ -49,6 +51,9 @@ class Tree:
     inverted: bool = False  # as in `Test`
     skips: Array | None = None  # with these, the only leaf has the number 0
 
+    def __post_init__(self) -> None:
+        check_time()  # for every reader, since thousands of trees take seconds
+
     def tests(self) -> dict[int, Test]:
         """By node."""
         parts = zip(
@@ -65,6 +70,6 @@ class Tree:
 
 def rounding(trees: Sequence[Tree], precision: type) -> float:
     """A bound on what adding up leaves in that precision can lose; 0 for whole votes."""
-    if all((tree.values == np.rint(tree.values)).all() for tree in trees):
-        return 0
-    return 16 * float(np.finfo(precision).eps) * sum(np.abs(tree.values).max() for tree in trees)
+    lost: float = 16 * float(np.finfo(precision).eps) * sum(np.abs(x.values).max() for x in trees)
+    is_whole = all((tree.values == np.rint(tree.values)).all() for tree in trees)
+    return 0 if is_whole and lost < 1 else lost

@@ -10,13 +10,15 @@ from pytest_fairgate.causal.trees.ensemble import ensemble
 from pytest_fairgate.causal.trees.tree import Tree
 from pytest_fairgate.data.columns import Array
 
+_MOST_NODES = 2**23  # over all margins, at about 130 bytes each
 _in_single_precision = partial(as_numbers, precision=np.float32)
 
 
 def read_forest(model: Any) -> Reading | None:
     """Or a single tree. The margins are votes, or for two classes the lead of the second."""
     members = getattr(model, "estimators_", [model])
-    if model.n_outputs_ > 1:
+    margins = len(_margins(members[0].tree_.value[:, 0]).T)
+    if model.n_outputs_ > 1 or margins * sum(x.tree_.node_count for x in members) > _MOST_NODES:
         return None
     trees = [
         _tree(margin, member.tree_, values)
