@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.errors import FairgateError, listing
 
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model")
 # What an exported program may hold without being unpickled or linked.
@@ -100,6 +100,7 @@ def with_weights(
             module = architecture if isinstance(architecture, torch.nn.Module) else architecture()
         for key in _CHECKPOINT_KEYS:
             if isinstance(weights.get(key), Mapping):
+                _require_one_set(weights, key, file)
                 weights = weights[key]
         module.load_state_dict(weights)
     except (RuntimeError, TypeError, AttributeError, ValueError) as error:
@@ -109,6 +110,27 @@ def with_weights(
             f"arguments were saved. {error}"
         ) from error
     return module
+
+
+def _require_one_set(checkpoint: Mapping[str, Any], key: str, file: Path) -> None:
+    """Training often stores an average of the weights, or the best ones, beside the last."""
+    own = {name: one for name, one in checkpoint[key].items() if isinstance(one, torch.Tensor)}
+
+    def is_rival(part: Any) -> bool:
+        if not isinstance(part, Mapping):
+            return False
+        # torch's AveragedModel puts "module." before each name.
+        theirs = {str(name).removeprefix("module."): one for name, one in part.items()}
+        pairs = [(one, theirs.get(name)) for name, one in own.items() if one.ndim > 1]
+        if pairs and all(getattr(other, "shape", None) == one.shape for one, other in pairs):
+            return not all(one.equal(other) for one, other in pairs)
+        return any(map(is_rival, part.values()))
+
+    if rivals := [name for name, part in checkpoint.items() if is_rival(part)]:
+        raise FairgateError(
+            f"{file} holds different weights under {listing([key, *rivals])}, and nothing says "
+            "which are deployed. Save those alone, or name a function that loads them."
+        )
 
 
 def _is_lightning_class(architecture: Any) -> bool:

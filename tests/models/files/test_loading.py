@@ -140,6 +140,24 @@ def test_a_program_exported_for_a_fixed_number_of_rows(tmp_path):
     assert audit_of(tmp_path / "m.pt2", ROWS).predict(ROWS).tolist() == Y.tolist()
 
 
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda weights: weights,
+        lambda weights: {"decay": 0.99, "shadow": weights},
+        lambda weights: {f"module.{name}": one for name, one in weights.items()},
+    ],
+)
+def test_a_checkpoint_with_two_sets_of_weights_is_refused(tmp_path, stored):
+    last = network().state_dict()
+    torch.save({"model_state_dict": last, "best": stored(last), "epoch": 3}, tmp_path / "m.pt")
+    assert isinstance(load_model(tmp_path / "m.pt", architecture=architecture), nn.Module)
+    average = {name: one / 2 for name, one in last.items()}
+    torch.save({"model_state_dict": last, "ema": stored(average)}, tmp_path / "m.pt")
+    with pytest.raises(FairgateError, match="different weights under 'model_state_dict', 'ema'"):
+        load_model(tmp_path / "m.pt", architecture=architecture)
+
+
 def test_weights_need_the_right_architecture(tmp_path):
     torch.save(network().state_dict(), tmp_path / "m.pt")
     with pytest.raises(FairgateError, match="architecture = "):
