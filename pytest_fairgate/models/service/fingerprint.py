@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from pytest_fairgate.models.bytecode import assigned_in, instructions, names_in
-from pytest_fairgate.models.service.late_imports import late_imports
+from pytest_fairgate.models.service.late_imports import as_written, late_imports
 from pytest_fairgate.privacy import is_library_file
 
 _CONSTANTS = (str, bytes, Number, type(None), np.generic, PurePath, range, date, time, timedelta)
@@ -111,7 +111,9 @@ class _Reader:
         yield from late_imports(code, scope.get("__package__"), self._homes, self._files)
         near = [*cells.values(), *(scope.get(name) for name in names)]
         for one in (scope, *map(vars, self._modules(near, names))):
-            yield from ((name, one[name]) for name in names if name in one and name[:2] != "__")
+            for name in (name for name in names if name in one and name[:2] != "__"):
+                is_container = isinstance(one[name], list | dict | set | np.ndarray)
+                yield name, as_written(name, one) if is_container else one[name]
 
     def _modules(self, near: list[Any], names: list[str]) -> list[ModuleType]:
         """The user's among `near`, and those that `names` lead to from them."""

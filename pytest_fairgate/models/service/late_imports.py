@@ -1,10 +1,11 @@
-"""The user's modules that a function imports only when it runs.
+"""The user's modules that a function imports only when it runs, and their lists and dicts.
 
 They are read from their files, so that they count the same before the first call as after it.
 """
 
 import ast
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
@@ -36,6 +37,29 @@ def late_imports(
                         yield key, now
                 parent = name if file.stem == "__init__" else name.rpartition(".")[0]
                 yield from late_imports(inner, parent, homes, seen)
+
+
+def as_written(name: str, scope: dict[str, Any]) -> str:
+    """The statements that give a module's list or dict its content, such as its prompts.
+
+    Its present content would not do, since it may be a log or a count of calls.
+    """
+    try:
+        return _assignments(Path(scope["__file__"]).read_bytes()).get(name, "")
+    except (KeyError, OSError, SyntaxError):  # as in a notebook
+        return ""
+
+
+@cache
+def _assignments(source: bytes) -> dict[str, str]:
+    found: dict[str, str] = defaultdict(str)
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            for part in (part for target in targets for part in ast.walk(target)):
+                if isinstance(part, ast.Name):
+                    found[part.id] += ast.dump(node)
+    return found
 
 
 def _files(name: str, homes: Collection[str]) -> Iterator[tuple[str, Path]]:

@@ -26,6 +26,7 @@ PROJECTS = {
     "property's setter": "class C:\n @property\n def k(self): return self._k\n"
     f" @k.setter\n def k(self, k): self._k = k{CALL}f = C()\nf.k = @@",
     "cached": f"class C:\n @functools.cached_property\n def k(self): return @@{CALL}f = C()",
+    "beside a log": "LOG = []\nK = {'a': @@}\ndef f(row): return LOG.append(row) or K",
     "slots": f"@dataclasses.dataclass(slots=True)\nclass C:\n k: int\nK = C(@@){READ}",
     "named tuple": f"class C(typing.NamedTuple):\n k: int\nK = C(@@){READ}",
     "enum": f"class K(enum.Enum):\n A = @@{READ}",
@@ -40,6 +41,9 @@ PROJECTS = {
             "re.compile('a' * 300 + '@@')",
             "decimal.Decimal(@@)",
             "frozenset({'a', @@})",
+            "[{'role': 'system', 'content': 'Rule @@'}]",
+            "{}\nK['women'] = @@",
+            "np.array([0.5, @@])",
         )
     },
 }
