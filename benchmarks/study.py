@@ -59,7 +59,7 @@ def main(arguments=None):
     try:
         tables = {name: READERS[name](options.folder) for name in names}
     except FileNotFoundError as error:
-        parser.error(f"{error.filename} is missing. docs/mitigation.md says where to get it.")
+        parser.error(f"{error.filename} is missing. docs/results.md says where to get it.")
     records = []
     for name, data in tables.items():
         runs = {case: options.seeds for case in options.cases if case.startswith(name)}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.mitigation.aiming.aim import MOST_CDS_RISE, Aim
@@ -59,22 +60,24 @@ class Standing:
 
 
 def standing(audit: Audited, aim: Aim) -> Standing:
+    evaluation = audit.evaluation  # asked for once, since each time digests the model
+
     def figure(metric: str, attributes: tuple[str, ...] = aim.attributes) -> float:
         try:
-            return audit.measure(metric, *attributes).figure
+            return evaluation.measure(METRICS[metric], evaluation.dataset.select(attributes)).figure
         except FairgateError:  # too many counterfactuals is no reason to give up on the others
             return math.nan
 
-    parity, at_cuts = audit.measure("gds", *aim.attributes), audit.evaluation.views.at_cuts()
-    outcomes = audit.evaluation.outcomes
-    alone = ((name,) for name in audit.evaluation.dataset.attributes)
+    parity, at_cuts = audit.measure("gds", *aim.attributes), evaluation.views.at_cuts()
+    outcomes = evaluation.outcomes
+    alone = ((name,) for name in evaluation.dataset.attributes)
     cds = {names: figure("cds", names) for names in dict.fromkeys([aim.attributes, *alone])}
     figures = {
         "gap": aim.metric.unfairness(audit.measure(aim.metric.name, *aim.attributes).figure),
         "group_gap": parity.figure,
         "cds": cds[aim.attributes],
         "accuracy": audit.measure("accuracy").figure,
-        "auc": _auc(audit.evaluation),
+        "auc": _auc(evaluation),
         "favorable_rate": parity.favorable_rate,
         **{name: figure(name) for name in OTHER_METRICS},
     }

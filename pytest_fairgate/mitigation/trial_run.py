@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from time import perf_counter
 from typing import Any
 
@@ -15,6 +16,7 @@ from pytest_fairgate.metrics.measure import Measure
 from pytest_fairgate.mitigation.aiming.aim import Aim
 from pytest_fairgate.mitigation.aiming.point import is_near_constant
 from pytest_fairgate.mitigation.conclusion import conclusion
+from pytest_fairgate.mitigation.deciders.remembering import remembering_answers
 from pytest_fairgate.mitigation.fitting import Fitted, apply
 from pytest_fairgate.mitigation.holding_out import HoldingOut
 from pytest_fairgate.mitigation.price import Audited, standing
@@ -116,9 +118,11 @@ def run_trial(
     progress = Progress(
         f"trying methods for {subject(aim.metric.name, aim.attributes)}", len(methods)
     )
-    for method in methods:
-        rows[method] = run.row_of(method)
-        progress.advance()
+    is_random = audit.evaluation.outcomes.consistency.is_random
+    with nullcontext() if is_random else remembering_answers():
+        for method in methods:
+            rows[method] = run.row_of(method)
+            progress.advance()
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="method"))
     for name in _WORDS:
         table[name] = pd.Series([row[name] for row in rows.values()], table.index, object)

@@ -14,7 +14,14 @@ from pytest_fairgate import Audit, FairgateError, Trial
 from pytest_fairgate.causal.method_catalog import METHODS
 from pytest_fairgate.mitigation.aiming.point import is_near_constant
 from tests.mitigation import loans
-from tests.mitigation.loans import HOLDOUT, TRAIN, network_audit, network_trial, pipeline_audit
+from tests.mitigation.loans import (
+    HOLDOUT,
+    ROLES,
+    TRAIN,
+    network_audit,
+    network_trial,
+    pipeline_audit,
+)
 
 
 def test_the_table_holds_what_fairlearn_measures_of_each_candidate():
@@ -167,3 +174,34 @@ def test_unlabelled_training_rows_are_dropped_only_on_request():
 def test_bad_input(options, arguments, message):
     with pytest.raises(FairgateError, match=message):
         pipeline_audit(**options).trial("sex", **arguments)
+
+
+def test_plain_thresholds_serve_where_rows_are_too_alike_for_a_lottery():
+    rows = pd.DataFrame(
+        {"sex": list("FFFFMMMM"), "points": [1, 2, 4, 6, 4, 6, 8, 9], "able": [0, 0, 1, 1] * 2}
+    ).assign(offer=[1, 0, 0, 0, 1, 1, 1, 0])
+    roles = {"protected": "sex", "favorable": 1, "label": "able", "features": ["points", "offer"]}
+    audit = Audit(lambda rows: rows.points, rows, output="scores", threshold=5, **roles)
+    fixed = audit.mitigate("group-thresholds", train=pd.concat([rows] * 100, ignore_index=True))
+    assert fixed.spd().value == 0
+    assert not fixed.model.decider.draws_lots
+
+
+def test_the_post_processing_methods_share_the_models_answers():
+    def rows_asked(methods):
+        asked = []
+        inner = pipeline_audit()
+
+        def model(rows):
+            asked.append(len(rows))
+            return inner.model.predict_proba(rows)
+
+        roles = {**ROLES, "features": inner.features, "classes": inner.model.classes_}
+        audit = Audit(model, HOLDOUT, train=TRAIN, **roles)
+        return audit.trial("sex", methods=methods).table, sum(asked)
+
+    alone, few = rows_asked(["reject-option"])
+    together, more = rows_asked(["group-thresholds", "equalized-odds", "reject-option"])
+    assert more < 1.2 * few
+    figures = ["gap", "cds", "accuracy", "auc"]
+    assert together.loc["reject-option", figures].equals(alone.loc["reject-option", figures])

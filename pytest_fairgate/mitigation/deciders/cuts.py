@@ -14,6 +14,7 @@ from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.mitigated import Decider
 
 Lottery = Sequence[tuple[float, float]]  # (cut, chance)
+_Weighed = tuple[Point, Sequence[Lottery]]
 ALWAYS, NEVER, UNCHANGED = -np.inf, np.inf, np.nan
 
 
@@ -23,7 +24,7 @@ class GroupCuts(Decider):
     def __init__(self, problem: Problem, lotteries: Sequence[Lottery]) -> None:
         self.lotteries = [[pair for pair in one if pair[1] > 0] for one in lotteries]
         self._scorer, self._membership = Scorer(problem), Membership(problem)
-        self._coin = Coin(problem) if any(len(one) > 1 for one in self.lotteries) else None
+        self._coin = Coin(problem) if _draws(lotteries) else None
         if self._coin:
             self._coin.require_enough_sides(problem)
 
@@ -56,6 +57,10 @@ class GroupCuts(Decider):
         return row_cuts(self.lotteries, self._membership(rows), tosses)
 
 
+def _draws(lotteries: Sequence[Lottery]) -> bool:
+    return any(sum(chance > 0 for _, chance in one) > 1 for one in lotteries)
+
+
 def row_cuts(lotteries: Sequence[Lottery], groups: Array, tosses: Array) -> Array:
     cuts = np.array([*(one[0][0] for one in lotteries), UNCHANGED])[groups]
     for group, lottery in enumerate(lotteries):
@@ -79,16 +84,21 @@ def best_cuts(problem: Problem, candidates: Iterable[Sequence[Lottery]]) -> Sequ
         for rows, owners in zip(judge.frames, judge.owners, strict=True)
     ]
 
-    def weighed(lotteries: Sequence[Lottery]) -> tuple[Point, Sequence[Lottery]]:
+    def weighed(lotteries: Sequence[Lottery]) -> _Weighed:
         cuts = ((scored, row_cuts(lotteries, *rest)) for scored, *rest in frames)
         return judge.weigh([scorer.decide(*pair) for pair in cuts]), lotteries
 
-    full = max(map(weighed, candidates), key=lambda pair: pair[0].merit)
+    may_draw = coin.has_enough_sides(problem)
 
-    def partly(share: float) -> tuple[Point, Sequence[Lottery]]:
+    def usable(found: list[_Weighed]) -> list[_Weighed]:
+        return [pair for pair in found if may_draw or not _draws(pair[1])] or found
+
+    full = max(usable(list(map(weighed, candidates))), key=lambda pair: pair[0].merit)
+
+    def partly(share: float) -> _Weighed:
         return weighed([_partly(one, share, scorer) for one in full[1]])
 
-    return judge.choose(judge.weakened(full, partly, 8))
+    return judge.choose(usable(judge.weakened(full, partly, 8)))
 
 
 def _partly(lottery: Lottery, share: float, scorer: Scorer) -> Lottery:

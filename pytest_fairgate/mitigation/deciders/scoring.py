@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array
+from pytest_fairgate.mitigation.deciders.remembering import once
 from pytest_fairgate.mitigation.problem import Problem
 from pytest_fairgate.models.classifier import Classifier
 
@@ -33,6 +34,9 @@ class Scorer:
         self.cut = threshold if self.favorable[-1] else 1 - threshold
 
     def __call__(self, rows: pd.DataFrame) -> Scored:
+        return once(self._score, self.classifier, rows)
+
+    def _score(self, rows: pd.DataFrame) -> Scored:
         classifier = self.classifier
         inputs = classifier.encode(rows)
         outputs = classifier.run(inputs, len(rows))
