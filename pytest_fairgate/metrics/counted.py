@@ -34,7 +34,8 @@ def evaluate(dataset: Dataset, classifier: Classifier, **options: Any) -> Evalua
         return Evaluation(dataset, classifier, **options)
     [name] = classifier.features
     column = dataset.table.read([name])[name]
-    undecided = column.isna() | column.isin([float("inf"), float("-inf")])
+    cells = column.astype(object)  # Arrow refuses to look for numbers among texts
+    undecided = cells.isna() | cells.isin([float("inf"), float("-inf")])
     with dataset.recounting({f"The column {name!r} is missing": undecided.to_numpy()}):
         return _CountedEvaluation(dataset, classifier, **options)
 

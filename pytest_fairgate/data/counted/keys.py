@@ -11,6 +11,8 @@ from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.tables.engines import EngineTable
 
 NO_BAND = -1
+# By name, since older versions of narwhals lack the first.
+_NARROW: dict[str, type] = {"Float16": np.float16, "Float32": np.float32}
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Bands(Key):
 
     def expression(self, table: EngineTable) -> nw.Expr:
         # In the column's own precision, so that a float32 0.1 is not above a cut at 0.1.
-        precision = np.float32 if table.type_of(self.name) == nw.Float32 else float
+        precision = _NARROW.get(str(table.type_of(self.name)), float)
         numbers = table.column(self.name).cast(nw.Float64)
         first, *others = (
             self._is_past(numbers, float(precision(edge))).fill_null(False).cast(nw.Int32)

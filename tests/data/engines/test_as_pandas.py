@@ -4,6 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -63,6 +64,18 @@ def test_decimals_categories_and_names_as_people_write_them(engine):
     )
     options = {"protected": ["sex", "band"], "prediction": "was.approved", "weight": "rows"}
     assert_alike(*(audit_of(one, **options).gds() for one in (engine(rows), rows.to_pandas())))
+
+
+def test_scores_in_half_precision(polars):
+    rows = pa.table({"sex": ["a", "a", "b", "b"], "score": np.float16([0.4, 0.4, 0.4, 0.1])})
+    assert audit_of(polars(rows), score="score", threshold=0.4).spd().value == 0.5
+
+
+@pytest.mark.usefixtures("dask")
+def test_dask_with_arrow_types():
+    rows = decisions(0).to_pandas(types_mapper=pd.ArrowDtype)
+    tables = pytest.importorskip("dask.dataframe").from_pandas(rows, npartitions=3), rows
+    assert_alike(*(audit_of(one, prediction="word", favorable="yes").spd() for one in tables))
 
 
 def spoilt(name, value, every=3):
