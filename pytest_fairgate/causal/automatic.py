@@ -1,21 +1,22 @@
 """Profiles that nobody asked for by name. Those of one audit share a bound on their time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from math import inf
+from math import inf, prod
 from time import monotonic
 
 from pytest_fairgate.causal.budget import FEWEST_ROWS
-from pytest_fairgate.causal.deadline import check_time, seconds_left, stopping_after
+from pytest_fairgate.causal.deadline import OutOfTimeError, check_time, seconds_left, stopping_after
 from pytest_fairgate.causal.figures import conclude
 from pytest_fairgate.causal.likeliest import column_scores, likeliest_first
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.profiler import OVER_BUDGET, Recordings
-from pytest_fairgate.causal.question import Question, ask
+from pytest_fairgate.causal.question import Question, ask, has_profile
 from pytest_fairgate.causal.recording import Key
 from pytest_fairgate.causal.tally import Tally
 from pytest_fairgate.causal.workbench import Options, Workbench
 from pytest_fairgate.data.attributes import Attribute
+from pytest_fairgate.data.counterfactuals import changing_sets
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import subject
 from pytest_fairgate.metrics.evaluation import Evaluation
@@ -57,7 +58,9 @@ class Allowance:
         finished: list[Tally] = []
         try:
             with stopping_after(seconds):
-                check_time()
+                # A pass over all rows cannot be stopped, so it starts only if it will end in time.
+                if seconds_left() <= gate_seconds * _share_run_again(evaluation, metric, protected):
+                    raise OutOfTimeError
                 question = ask(evaluation, metric, protected)
                 for tally in self._attempts(question, options, recordings):
                     finished = [*finished[-1:], tally]
@@ -130,6 +133,21 @@ class Allowance:
         more = int(min(_BEYOND_PROBE * rows, (longest - seconds) / max(slope, 1e-9)))
         bench.engine.limit_calls(rows + more)
         return (seconds + slope * more) / (rows + more)
+
+
+def _share_run_again(
+    evaluation: Evaluation, metric: Metric, protected: Sequence[Attribute]
+) -> float:
+    """The work of the baseline over the gate's. Of an attribute with cuts it tries other values."""
+    if not metric.needs_counterfactuals or not has_profile(evaluation, metric, protected):
+        return 0
+
+    def work(sets: Iterable[Sequence[Attribute]]) -> int:
+        return sum(prod(len(one.targets) for one in some) for some in sets)
+
+    tried = evaluation.counterfactuals.sets(protected)
+    needed = changing_sets(evaluation.counterfactuals.switched(protected))
+    return work(some for some in needed if some not in tried) / max(1, work(tried))
 
 
 def _scores(question: Question, bench: Workbench) -> dict[Key, float]:

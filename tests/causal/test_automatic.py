@@ -1,11 +1,13 @@
 """The bound on automatic profiles, by a clock that only the model moves."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
 from torch import nn
 
-from pytest_fairgate import FairgateError
+from pytest_fairgate import FairgateError, Protected
 from pytest_fairgate.causal import automatic, deadline
 from tests.helpers import assert_same_profile, audit_of, balanced, people
 
@@ -114,3 +116,22 @@ def test_a_later_check_finds_its_own_proxy_in_the_shared_work(clock):
     audit = audit_of(model, table, protected=["g", "h"], features=list(table))
     assert "of 31 attributes" in audit.automatic_profile("g").notes[0]
     assert audit.automatic_profile("h").proxies.index[0] == "c25"
+
+
+@pytest.mark.parametrize(("ages", "first", "fits"), [(18, "spd", False), (120, None, True)])
+def test_a_cds_baseline_over_cuts_is_started_only_if_it_fits(clock, ages, first, fits):
+    table = people(3000).assign(age=np.arange(3000) % ages)
+
+    def model(some):
+        clock[0] += 1e-3 * len(some)
+        return (some.x + some.z * some.k + (some.age > 5) > 1) * 1
+
+    protected = Protected("age", cuts=[ages // 2])
+    audit = audit_of(model, table, protected=protected, features=list(table))
+    audit.cds()
+    gates, clock[0] = clock[0], 0
+    if first:
+        audit.automatic_profile(metric=first, gate_seconds=gates)
+    with nullcontext() if fits else pytest.raises(FairgateError, match="no time to profile CDS"):
+        assert len(audit.automatic_profile(metric="cds", gate_seconds=gates).attributes)
+    assert 10 < clock[0] <= gates

@@ -29,7 +29,7 @@ _MOST_UNITS = 20_000
 _MOST_MARGINS = 2**24  # for one column in one batch
 _TRIAL_ROWS = 64
 _HEAD_START = 8
-_READING_SHARE = 0.4  # of the time that is left, so that the general path can still do something
+_READING_SHARE = 0.7  # of the time that is left, so that the general path can still do something
 _PLAIN_WRAPPERS = ("sklearn.", "imblearn.")
 
 
