@@ -20,6 +20,8 @@ def test_a_stored_baseline_still_gates(project, version):
     project.configure("max_spd = { sex = 1 }, max_regression = 0")
     result, report = project.report()
     assert result.ret == 0
+    stamp = report["checks"][0]["baseline"].pop("recorded", None)
+    assert (stamp is None) == (version == 1)
     assert report["checks"][0]["baseline"] == {"value": 0.4, "worsening": 0, "changed": []}
 
 
@@ -59,5 +61,6 @@ def test_an_update_makes_a_stored_baseline_watch_the_settings(project):
     limits = "max_spd = { sex = 1 }, max_regression = 0"
     project.configure(limits)
     project.run("--fairgate-update").stdout.fnmatch_lines(["*0 added, 0 changed and 0 removed*"])
+    assert "recorded" not in (project.path / "fairgate-baseline.json").read_text()  # still unknown
     project.configure(limits, AUDIT_KEYS + "min_group_size = 2")
     assert project.report()[1]["checks"][0]["baseline"]["changed"] == ["min_group_size"]

@@ -7,11 +7,13 @@ import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.gate.revision import revision_of
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.contrasts import RATIO
 from pytest_fairgate.settings import Settings, as_text
@@ -20,9 +22,17 @@ from pytest_fairgate.storage import read_versioned, write_atomically
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit, AuditedMeasure
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 is the same but for `recorded`, so it opens as it is
 DEFAULT_NAME = "fairgate-baseline.json"
 Key = tuple[str, str, tuple[str, ...]]
+
+
+class Stamp(TypedDict):
+    """When a value became the baseline, and the commit that it was measured at."""
+
+    date: str  # YYYY-MM-DD, in UTC
+    commit: str | None
+    uncommitted_changes: bool | None
 
 
 class Entry(TypedDict):
@@ -32,6 +42,7 @@ class Entry(TypedDict):
     value: float
     fraction: str  # the value exactly, so that a worsening equal to the limit passes
     digests: dict[str, str]  # of the data, features, groups, explainer and settings behind it
+    recorded: NotRequired[Stamp]  # absent if the entry has not changed since format 1
 
 
 class _File(TypedDict):
@@ -46,6 +57,7 @@ class Change:
     value: float
     worsening: Fraction | None
     changed: list[str]
+    recorded: Stamp | None
 
 
 def key_of(entry: Mapping[str, Any]) -> Key:
@@ -100,13 +112,8 @@ class Baseline:
         changed = _changed_parts(old, entry_for(name, measure))
         if "explainer" in changed and _is_same_explainer(old, measure.audit.settings):
             changed.remove("explainer")
-        if measure.exact is None:
-            return Change(old["value"], None, changed)
-        now, before = measure.exact, _exact(old)
-        if measure.metric.contrast == RATIO:  # above a reference group's rate is no fairer than 1
-            now, before = min(now, Fraction(1)), min(before, Fraction(1))
-        rise = now - before
-        return Change(old["value"], -rise if measure.metric.higher_is_better else rise, changed)
+        worsening = _worsening(measure, _exact(old))
+        return Change(old["value"], worsening, changed, old.get("recorded"))
 
     def write(self, entries: Iterable[Entry], keep_only: Collection[Key] | None = None) -> str:
         """Add or replace `entries`, and drop those not in `keep_only`; says what happened."""
@@ -115,8 +122,8 @@ class Baseline:
         # Shards on one machine may update at once. The lock is kept out of the repository.
         name = hashlib.sha256(str(self.path.resolve()).encode()).hexdigest()[:16]
         with FileLock(Path(tempfile.gettempdir()) / f"fairgate-{name}.lock"):
-            old = self._read()
-            new = old | {key_of(entry): entry for entry in entries}
+            old, stamp = self._read(), self._stamp()
+            new = old | {key_of(one): _stamped(one, old.get(key_of(one)), stamp) for one in entries}
             if keep_only is not None:
                 new = {key: entry for key, entry in new.items() if key in keep_only}
             if new == old:
@@ -132,6 +139,15 @@ class Baseline:
             f"{len(old.keys() - new.keys())} removed: {self.path}"
         )
 
+    def _stamp(self) -> Stamp:
+        # The file's own folder may not have been made yet.
+        revision = revision_of(next(one for one in self.path.resolve().parents if one.is_dir()))
+        return {
+            "date": datetime.now(UTC).date().isoformat(),
+            "commit": revision.commit,
+            "uncommitted_changes": revision.uncommitted_changes,
+        }
+
     def _read(self) -> dict[Key, Entry]:
         if not self.path.exists():
             return {}
@@ -144,6 +160,21 @@ class Baseline:
                 )
             entries[key_of(entry)] = entry
         return entries
+
+
+def _worsening(measure: "AuditedMeasure", before: Fraction) -> Fraction | None:
+    now = measure.exact
+    if now is None:
+        return None
+    if measure.metric.contrast == RATIO:  # above a reference group's rate is no fairer than 1
+        now, before = min(now, Fraction(1)), min(before, Fraction(1))
+    return before - now if measure.metric.higher_is_better else now - before
+
+
+def _stamped(new: Entry, old: Entry | None, now: Stamp) -> Entry:
+    """An entry that says the same as before keeps its stamp, so that the file stays as it is."""
+    stamp = now if old is None or _differs(old, new) else old.get("recorded")
+    return new if stamp is None else {**new, "recorded": stamp}
 
 
 def _is_possible(entry: Entry) -> bool:

@@ -27,6 +27,7 @@ class Verdict:
     change: Change | None
     regression: bool = False  # the limit is on the change, not on the value
     waiver: Waiver | None = None
+    accepted: bool = False  # an update is moving the baseline to this value, so it could not fail
 
     @property
     def unsettled(self) -> bool:
@@ -38,7 +39,8 @@ class Verdict:
     def rows_to_settle(self) -> int | None:
         """About how many rows would shrink the interval clear of the limit, if the value held."""
         value, limit = self.measure.value, self.limit
-        if not self.unsettled or abs(value - limit) < _ON_THE_LIMIT:
+        can_settle = all(one.can_prove_fair for one in self.measure.metric.statistics)
+        if not (self.unsettled and can_settle) or abs(value - limit) < _ON_THE_LIMIT:
             return None
         rows = self.measure.audit.dataset.people
         low, high = self.measure.interval
@@ -84,6 +86,7 @@ class Gatekeeper:
                 status = "passed"
             elif waiver is not None and within(waiver.ceiling):
                 status = "waived"
+        moves_baseline = self.updating and (change is None or change.worsening != 0)
         return Verdict(
             name,
             measure,
@@ -94,6 +97,7 @@ class Gatekeeper:
             change,
             check.regression,
             waiver,
+            accepted=check.regression and moves_baseline and status == "passed",
         )
 
     def witness(

@@ -20,7 +20,7 @@ def write_report(report: Report, folder: Path) -> None:
     write_atomically(folder / "report.md", markdown(report))
     write_atomically(folder / "junit.xml", junit(report))
     write_atomically(folder / RATES, rates_csv(report))
-    from pytest_fairgate.report.html.page import page  # only drawing needs matplotlib
+    from pytest_fairgate.report.html.page import page  # only the page needs jinja2
 
     write_atomically(folder / "report.html", page(report))
 

@@ -6,6 +6,7 @@ not apply, and from older reports.
 
 from typing import Literal, NotRequired, TypedDict
 
+from pytest_fairgate.gate.baseline import Stamp
 from pytest_fairgate.gate.waivers import Waiver
 from pytest_fairgate.report.advice_record import ProfileRecord, TrialRecord
 from pytest_fairgate.report.group_record import BreakdownRecord, PicturesRecord, SelectionRecord
@@ -23,6 +24,7 @@ class BaselineRecord(TypedDict):
     value: float
     worsening: float | None  # negative if the model has improved
     changed: list[str]  # which of "data", "features", "groups", "explainer" and settings differ
+    recorded: NotRequired[Stamp]
 
 
 class WaiverRecord(TypedDict):
@@ -67,6 +69,7 @@ class CheckRecord(Origin):
     trial_error: str | None
     trial_hint: str | None  # a sentence with the command that would run a trial
     examples: list[dict[str, str]]  # raw rows whose decision changes; empty unless asked for
+    accepted: NotRequired[bool]  # it passed as an update moved the baseline to its value
     pairs: NotRequired[list[PairRecord]]  # one for each of `examples`
     segments: NotRequired[list[SegmentRecord]]  # those of a segment gap, worst first
     reference: NotRequired[str]  # the group that the others are compared with
@@ -88,6 +91,7 @@ class AuditRecord(TypedDict):
     notes: list[str]  # such as that the model needs a protected attribute at decision time
     settings: dict[str, str]  # the audit's other arguments
     is_regression: NotRequired[bool]
+    model_module: NotRequired[str]  # where `model`, a class or a function, is defined
     # The rest is filled in only for a written report.
     model_hash: str | None  # None also where the model cannot be hashed
     data_hash: str | None

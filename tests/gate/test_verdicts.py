@@ -79,6 +79,14 @@ def test_an_update_accepts_a_worsening(keeper):
     assert status(keeper(gap(0).spd(), updating=True), gap(40), SPD_REGRESSION) == "passed"
 
 
+@pytest.mark.parametrize(("before", "accepted"), [(None, True), (9, True), (10, False), (11, True)])
+def test_a_value_is_accepted_when_an_update_moves_its_baseline(keeper, before, accepted):
+    entry = None if before is None else gap(before).spd()
+    assert keeper(entry, updating=True).judge(gap(10), "loan", SPD_REGRESSION).accepted == accepted
+    assert not keeper(entry, updating=True).judge(gap(10), "loan", SPD).accepted
+    assert not keeper(entry).judge(gap(10), "loan", SPD_REGRESSION).accepted
+
+
 @pytest.mark.parametrize("updating", [False, True])
 @pytest.mark.parametrize("has_entry", [False, True])
 @pytest.mark.parametrize(("audit", "why"), [(CONSTANT, "constant"), (ONE_GROUP, "one group")])

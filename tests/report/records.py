@@ -181,6 +181,22 @@ def trial(**changes):
     }
 
 
+def priced_trial():
+    """With all that a trial of today's format holds."""
+
+    def priced(one):
+        lost = 0.85 - (one["accuracy"] or 0)
+        price = dict.fromkeys(["cost", "accuracy_lost", "auc_lost"], lost)
+        price |= {"favorable_rate": 0.4, "rates": {"F": 0.2, "M": 0.6}}
+        price |= {"other_metrics": {"equalized_odds": 0.2, "predictive_parity": 0.1}}
+        price |= {"native": False, "random": False, "barred": None}
+        return one | {"price": price | {"frontier": [[0.4, 0], [one["gap"] or 0, lost]]}}
+
+    plain = trial(limit=0.1, limits=["SPD by sex <= 0.1"])
+    candidates = list(map(priced, plain["candidates"]))
+    return plain | {"before": priced(plain["before"]), "candidates": candidates}
+
+
 def segment(words):
     groups = {"lower_group": words, "lower_rate": 0.1, "higher_group": "M", "higher_rate": 0.6}
     return {"segment": words, "gap": 0.5, "low": 0.4, "high": 0.6, "rows": 300, **groups}

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import matplotlib
 import pytest
 
 from pytest_fairgate.report.ci import github
@@ -12,7 +11,8 @@ from pytest_fairgate.report.files import read_report, write_report
 from pytest_fairgate.report.html.page import page
 from pytest_fairgate.report.text.comparing import comparison
 from pytest_fairgate.report.text.markdown import markdown
-from pytest_fairgate.report.text.wording import gaps, is_green, waiver_text
+from pytest_fairgate.report.text.overview import gaps
+from pytest_fairgate.report.text.wording import is_green, waiver_text
 from tests.report import reading, records
 from tests.report.records import check, report
 
@@ -46,7 +46,8 @@ def test_no_control_character_survives(output):
 def test_a_trial_shows_its_table_conclusion_and_code(output):
     trial = records.trial()
     text = TEXTS[output](report(check("failed", trial_id="t1"), trials={"t1": trial}))
-    for part in (trial["conclusion"], *trial["code"].splitlines(), "it needs two groups", "0.828"):
+    accuracy = "82.8%" if output == "html" else "0.828"
+    for part in (trial["conclusion"], *trial["code"].splitlines(), "it needs two groups", accuracy):
         assert part in text
     assert text.index("unmitigated") < text.index("reject-option") < text.index("meta-fair")
 
@@ -85,12 +86,9 @@ def test_a_real_run_is_drawn_with_passing_gates_and_bare_assertions(project):
         assert "loan: accuracy is 0.900, within the limit of 0.500" in text
 
 
-def test_a_saved_report_redraws_to_the_same_bytes_whatever_the_users_style(tmp_path):
+def test_a_saved_report_redraws_to_the_same_bytes(tmp_path):
     write_report(records.everything(["女性", "$a$"]), tmp_path / "first")
-    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.grid": True}):
-        before = dict(matplotlib.rcParams.copy().find_all("^(?!backend$)"))
-        write_report(read_report(tmp_path / "first"), tmp_path / "second")
-        assert dict(matplotlib.rcParams.copy().find_all("^(?!backend$)")) == before
+    write_report(read_report(tmp_path / "first"), tmp_path / "second")
     for name in FILES:
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
 
@@ -119,9 +117,8 @@ report = files.read_report(folder)
 github.annotations(report, "")
 github.append_step_summary(report, folder / "summary.md")
 comparing.comparison(report, report)
-assert not {"matplotlib", "numpy"} & set(sys.modules)
 files.write_report(report, folder / "again")
-assert not {"matplotlib.pyplot", "pandas", "torch"} & set(sys.modules)
+assert not {"matplotlib", "numpy", "pandas", "torch"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-W", "error", "-c", script, tmp_path], check=True)
     assert (tmp_path / "again/report.html").read_bytes() == (tmp_path / "report.html").read_bytes()

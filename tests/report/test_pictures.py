@@ -92,7 +92,7 @@ def test_a_classifier_is_drawn_from_its_probabilities(rows):
     audit = Audit(model, rows, protected="sex", favorable=1, label="repaid")
     html = drawn(record_of(audit))
     assert html.count('class="chart lines"') == 3
-    assert f"SPD is {audit.spd().value:.3f}" in html
+    assert f"the gap is {100 * audit.spd().value:.1f} points" in html
 
 
 @pytest.mark.parametrize("gives_scores", [True, False])
@@ -114,6 +114,11 @@ def test_a_regression_of_any_scale_is_drawn_inside_the_plot(rows, scale):
     x, y = np.array(re.findall(r"(\S+),(\S+)", " ".join(lines)), dtype=float).T
     assert len(lines) == 2 + 3 + 1
     assert line_charts.LEFT <= x.min() < x.max() <= line_charts.RIGHT
-    assert line_charts.TOP <= y.min() < y.max() <= line_charts.BOTTOM
+    assert (
+        line_charts.TOP
+        <= y.min()
+        < y.max()
+        <= line_charts.distribution(records.pictures(["a"])).bottom
+    )
     assert "Numbers are predicted for 2,000 rows, and lower is better" in html
     assert "favourable decision" not in html.partition('id="audits"')[2]

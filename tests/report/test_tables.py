@@ -72,7 +72,7 @@ def test_the_page_shows_the_excluded_the_unknown_and_the_reference(rows):
     race = Protected("race", reference="B")
     report = report_of(rows, protected=[race], min_group_size=50)
     text, lines = Shown(page(report)).text, lines_of(report).set_index("group")
-    assert "rare (excluded: rare is under min_group_size=50)" in text
+    assert f"rare is under min_group_size=50{(rows.race == 'rare').sum()}" in text
     assert f"People of unknown group: {rows.race.isna().sum()}." in text
     assert "B reference" in text
     assert lines.ratio_to_reference["A"] == pytest.approx(lines.rate["A"] / lines.rate["B"])

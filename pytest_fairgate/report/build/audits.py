@@ -34,6 +34,8 @@ def audit_record(audit: Audit, evaluation: Evaluation, name: str, *, in_full: bo
         "data_hash": None,
         "selection": [],
     }
+    if not classifier.recorded:
+        record["model_module"] = str(getattr(model, "__module__", type(model).__module__))
     if in_full:
         recorded = classifier.recorded
         record["model_hash"] = (

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pytest_fairgate.data.groups import group_text
+from pytest_fairgate.gate.baseline import Change
 from pytest_fairgate.gate.verdicts import Verdict
 from pytest_fairgate.report.build.audits import audit_record
 from pytest_fairgate.report.build.groups import breakdown_records, number
 from pytest_fairgate.report.build.people import example_pairs, segment_records
 from pytest_fairgate.report.record import (
     AuditRecord,
+    BaselineRecord,
     CheckRecord,
     Findings,
     Origin,
@@ -30,7 +32,7 @@ class Recorder:
         self, findings: Findings, verdict: Verdict, origin: Origin, notes: Sequence[str] = ()
     ) -> CheckRecord:
         """Add `verdict` to `findings`, with its audit and any further `notes` on that."""
-        measure, change, audit = verdict.measure, verdict.change, self._audit(verdict)
+        measure, audit = verdict.measure, self._audit(verdict)
         audit = {**audit, "notes": [*notes, *audit["notes"]]}
         examples, pairs = example_pairs(measure, self.examples)
         check: CheckRecord = {
@@ -56,13 +58,15 @@ class Recorder:
             "breakdown": breakdown_records(measure),
             "profile_id": None,
             "profile_error": None,
-            "baseline": None,
+            "baseline": _baseline_record(verdict.change) if verdict.change else None,
             "waiver": waiver_record(verdict.waiver) if verdict.waiver else None,
             "trial_id": None,
             "trial_error": None,
             "trial_hint": None,
             "examples": examples,
         }
+        if verdict.accepted:
+            check["accepted"] = True
         if pairs:
             check["pairs"] = pairs
         if measure.segments:
@@ -72,17 +76,11 @@ class Recorder:
         if measure.slice:
             check["slice"] = measure.slice
             check["slices"] = {name: number(value) for name, value in measure.slices.items()}
-        if change is not None:
-            worsening = None if change.worsening is None else float(change.worsening)
-            check["baseline"] = {
-                "value": change.value,
-                "worsening": worsening,
-                "changed": change.changed,
-            }
         findings["checks"].append(check)
         return check
 
     def _audit(self, verdict: Verdict) -> AuditRecord:
+        """Only the latest is kept, since its key holds every decision in memory."""
         measure = verdict.measure
         key = measure.evaluation, verdict.name
         if key not in self._audits:
@@ -92,6 +90,15 @@ class Recorder:
                 )
             }
         return self._audits[key]
+
+
+def _baseline_record(change: Change) -> BaselineRecord:
+    record: BaselineRecord = {
+        "value": change.value,
+        "worsening": None if change.worsening is None else float(change.worsening),
+        "changed": change.changed,
+    }
+    return record if change.recorded is None else {**record, "recorded": change.recorded}
 
 
 def file_under(records: dict[str, Any], record: Any) -> str:

@@ -1,16 +1,16 @@
 """Where a report came from: the commit, the versions and the configuration."""
 
-import os
 import platform
-import subprocess
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
 
 import tomlkit
 
 from pytest_fairgate.gate.config import Config
+from pytest_fairgate.gate.revision import git, revision_of
 from pytest_fairgate.report.record import FORMAT_VERSION, Outcome, Provenance, Report
+
+__all__ = ["as_report", "git", "provenance_of"]
 
 _PACKAGES = "pytest-fairgate pytest numpy pandas torch scikit-learn aif360 fairlearn".split()
 
@@ -20,29 +20,16 @@ def as_report(outcome: Outcome, provenance: Provenance) -> Report:
 
 
 def provenance_of(config: Config) -> Provenance:
-    commit, _, seconds = (git(config.root, "log", "-1", "--format=%H %ct") or "").partition(" ")
-    changes = git(config.root, "status", "--porcelain", "--untracked-files=no")
+    commit, committed, uncommitted_changes = revision_of(config.root)
+    settings = tomlkit.dumps({"tool": {"fairgate": config.table}}) if config.table else ""
     return {
         "created": _timestamp(datetime.now(UTC)),
-        # Some CI images have no git.
-        "commit": commit or os.environ.get("GITHUB_SHA") or os.environ.get("CI_COMMIT_SHA"),
-        "committed": _timestamp(datetime.fromtimestamp(int(seconds), UTC)) if seconds else None,
-        "uncommitted_changes": None if changes is None else bool(changes),
+        "commit": commit,
+        "committed": None if committed is None else _timestamp(committed),
+        "uncommitted_changes": uncommitted_changes,
         "versions": {"python": platform.python_version(), **_versions()},
-        "configuration": tomlkit.dumps({"tool": {"fairgate": config.table}})
-        if config.table
-        else "",
+        "configuration": settings,
     }
-
-
-def git(folder: Path, *arguments: str) -> str | None:
-    """What git prints; None without git or outside a repository."""
-    command = ["git", "-c", "log.showSignature=false", "--no-optional-locks", *arguments]
-    try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return os.fsdecode(done.stdout).strip()
 
 
 def _timestamp(moment: datetime) -> str:

@@ -11,7 +11,14 @@ from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text.markdown import markdown
 from pytest_fairgate.report.text.message import failure_message
 from pytest_fairgate.report.text.overview import NOTHING_RAN, accidents, failures_first, omissions
-from pytest_fairgate.report.text.wording import STATUS_WORDS, caveats, check_cells, headline, plain
+from pytest_fairgate.report.text.wording import (
+    STATUS_WORDS,
+    caveats,
+    check_cells,
+    headline,
+    plain,
+    standing,
+)
 
 _SUMMARY_BYTES = 2**20
 _PER_SEVERITY = 10
@@ -55,7 +62,7 @@ def annotations(report: Report, prefix: PurePath | str) -> list[str]:
         brief = " ".join(map(plain, [f"{headline(check)}.", *caveats(check)]))
         if check["status"] == "failed":
             errors.append(_Annotation(brief, check))
-        elif check["status"] != "passed" or check["waiver"] or check["unsettled"]:
+        elif standing(check) != "passed" or check["waiver"] or check["unsettled"]:
             warnings.append(_Annotation(brief, check))
     return [
         _command(severity, report, annotation, PurePath(prefix))
@@ -78,7 +85,7 @@ def _command(severity: str, report: Report, annotation: _Annotation, prefix: Pur
     properties = {"title": "Fairness"}
     if check:
         message = failure_message(report, [check])
-        title = f"{STATUS_WORDS[check['status']]} {check['audit']}: {check_cells(check)[0]}"
+        title = f"{STATUS_WORDS[standing(check)]} {check['audit']}: {check_cells(check)[0]}"
         properties = {
             "file": posixpath.normpath((prefix / check["file"]).as_posix()),
             "line": str(max(1, check["line"])),

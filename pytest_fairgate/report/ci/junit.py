@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text.message import failure_message
 from pytest_fairgate.report.text.overview import NOTHING_RAN, accidents, failures_first, omissions
-from pytest_fairgate.report.text.wording import STATUS_WORDS, check_cells, plain
+from pytest_fairgate.report.text.wording import STATUS_WORDS, check_cells, plain, standing
 
-# JUnit has no "waived", and a waived check must not be counted among the passes.
-_TAGS = {"failed": "failure", "waived": "skipped", "xfailed": "skipped", "passed": "system-out"}
+# JUnit has no "waived" or "accepted". All such checks are skipped, so as not to count as passes.
+_TAGS = {"failed": "failure", "passed": "system-out"}
 
 
 class _Case(NamedTuple):
@@ -54,8 +54,8 @@ def _cases(report: Report) -> Iterator[_Case]:
         yield _Case("missing verdict", "error", plain(gap))
     for check in failures_first(report["checks"]):
         name = f"{check['audit']}: {check_cells(check)[0]} [{check['test']}]"
-        tag, text = _TAGS[check["status"]], failure_message(report, [check])
-        lead = f"{STATUS_WORDS[check['status']]} " if tag == "skipped" else ""
+        tag, text = _TAGS.get(standing(check), "skipped"), failure_message(report, [check])
+        lead = f"{STATUS_WORDS[standing(check)]} " if tag == "skipped" else ""
         yield _Case(name, tag, lead + text, check)
     for gap in omissions(report) + ([] if report["checks"] else [NOTHING_RAN]):
         yield _Case("not checked", "skipped", plain(gap))

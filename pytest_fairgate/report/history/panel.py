@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from pytest_fairgate.report.html import drawing
+from pytest_fairgate.report.history import drawing
 from pytest_fairgate.report.record import CheckRecord, Report, Status
 from pytest_fairgate.report.text.overview import accidents
 from pytest_fairgate.report.text.wording import STATUS_WORDS

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.metrics.catalog import subject
+from pytest_fairgate.report.history import drawing
 from pytest_fairgate.report.history.panel import Series, draw_panel
-from pytest_fairgate.report.html import drawing
 from pytest_fairgate.report.record import Report
 from pytest_fairgate.report.text.overview import notices
 

@@ -7,43 +7,33 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from pytest_fairgate.errors import counted
-from pytest_fairgate.metrics.catalog import METRICS, subject
-from pytest_fairgate.report.group_record import GroupRecord
-from pytest_fairgate.report.html import effects, line_charts, scales
-from pytest_fairgate.report.html.drawing import report_style
-from pytest_fairgate.report.html.neuron_chart import NeuronChart
-from pytest_fairgate.report.html.trial_chart import TrialChart
-from pytest_fairgate.report.record import CheckRecord, Report
-from pytest_fairgate.report.text import advice, overview, people, selection, trial_table, wording
+from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.report.html import cards, effects, group_tables, line_charts, scales
+from pytest_fairgate.report.html.trial_chart import trial_chart
+from pytest_fairgate.report.html.trial_view import TrialView
+from pytest_fairgate.report.record import Report
+from pytest_fairgate.report.text import (
+    advice,
+    left_out,
+    lists,
+    overview,
+    people,
+    phrases,
+    selection,
+    sources,
+    trial_table,
+    wording,
+)
 
-_MOST_GROUPS = 50
+# What the templates may call, each by its own name.
+_HELPERS: tuple[Any, ...] = (
+    *(advice, left_out, lists, overview, people, phrases, selection, sources, trial_table, wording),
+    *(cards, effects, group_tables, line_charts, scales, counted, trial_chart, TrialView),
+)
 
 
 def page(report: Report) -> str:
-    checks = overview.failures_first(report["checks"])
-    template = _environment().get_template("report.html")
-    with report_style():
-        return template.render(
-            report=report,
-            checks=checks,
-            first_user=_first_users(checks),
-            neuron_chart=NeuronChart(),
-            trial_chart=TrialChart(),
-        )
-
-
-def _first_users(checks: list[CheckRecord]) -> dict[str | None, int]:
-    """The number of the check under which each profile and trial is drawn; others link to it."""
-    first: dict[str | None, int] = {}
-    for number, check in enumerate(checks, 1):
-        for key in (check["profile_id"], check["trial_id"]):
-            first.setdefault(key, number)
-    return first
-
-
-def _group_rows(groups: list[GroupRecord]) -> tuple[list[selection.Row], int]:
-    shown, hidden = overview.extremes(groups, lambda group: group["value"], _MOST_GROUPS)
-    return list(map(selection.Row, shown)), hidden
+    return _environment().get_template("report.html").render(report=report)
 
 
 def _as_text(value: Any) -> Any:
@@ -62,19 +52,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        METRICS=METRICS,
-        advice=advice,
-        counted=counted,
-        subject=subject,
-        effects=effects,
-        overview=overview,
-        line_charts=line_charts,
-        people=people,
-        scales=scales,
-        selection=selection,
-        trial_table=trial_table,
-        wording=wording,
-        group_rows=_group_rows,
-    )
+    helpers = {helper.__name__.rpartition(".")[2]: helper for helper in _HELPERS}
+    environment.globals.update(helpers, METRICS=METRICS)
     return environment

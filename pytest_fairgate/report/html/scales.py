@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pytest_fairgate.report.group_record import GroupRecord
 from pytest_fairgate.report.record import CheckRecord
 from pytest_fairgate.report.text.wording import judged_value
 
@@ -15,13 +14,13 @@ class Scale:
     high: float
 
     def at(self, value: float) -> str:
-        return f"left:{self._percent(value):.1f}%"
+        return f"left:{self.percent(value):.1f}%"
 
     def between(self, first: float, second: float) -> str:
-        start, end = sorted([self._percent(first), self._percent(second)])
+        start, end = sorted([self.percent(first), self.percent(second)])
         return f"left:{start:.1f}%;width:{end - start:.1f}%"
 
-    def _percent(self, value: float) -> float:
+    def percent(self, value: float) -> float:
         return 100 * (value - self.low) / (self.high - self.low)
 
 
@@ -33,10 +32,6 @@ def from_zero(values: Iterable[float | None]) -> Scale:
         return Scale(0, 1)
     step = 10 ** math.floor(math.log10((high - low) / 1.5))
     return Scale(math.floor(low / step) * step, math.ceil(high / step) * step)
-
-
-def group_scale(groups: Iterable[GroupRecord]) -> Scale:
-    return from_zero(x for group in groups for x in (group["value"], group["low"], group["high"]))
 
 
 def gauge_scale(check: CheckRecord) -> Scale:

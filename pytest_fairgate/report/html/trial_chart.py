@@ -1,83 +1,81 @@
 """A trial's plot of cost against gap. Points carry their row numbers from its table."""
 
 import math
+from typing import NamedTuple
 
-from markupsafe import Markup
-
-from pytest_fairgate.report.advice_record import TrialRecord
-from pytest_fairgate.report.html.canvas import Canvas
-from pytest_fairgate.report.html.drawing import AMBER, BLUE, GREEN, INK, MUTED
+from pytest_fairgate.report.html.line_charts import Chart, Point, axis_over
 from pytest_fairgate.report.html.scales import padded
-from pytest_fairgate.report.text.trial_table import cost, cost_title, gap_title, measured
+from pytest_fairgate.report.html.trial_view import TrialView
+from pytest_fairgate.report.text.phrases import capital
+from pytest_fairgate.report.text.trial_table import cost, cost_title
+from pytest_fairgate.report.text.units import PERCENT, POINTS
 
-_SHAPES = {
-    "pre-processing": ("o", BLUE),
-    "in-processing": ("s", AMBER),
-    "post-processing": ("^", GREEN),
-}
-_UNMITIGATED = ("D", INK)
-_HEIGHT = 300
+_HEIGHT = 320
 # Places for a number, in pixels from its point, nearest first.
 _OFFSETS = [
     (reach * math.cos(turn * math.pi / 4), reach * math.sin(turn * math.pi / 4))
-    for reach in (19, 32)
-    for turn in (0, 4, 2, 6, 1, 3, 7, 5)
+    for reach in (18, 31)
+    for turn in (0, 4, 6, 2, 7, 5, 1, 3)
 ]
-_CLEAR = 17
+_CLEAR = 16
 
 
-class TrialChart:
-    def __init__(self) -> None:
-        self._canvas = Canvas("trial", left=62, bottom=48)
-        self._canvas.resize(_HEIGHT)
-        axes = self._canvas.axes
-        axes.grid(visible=True)
-        axes.tick_params(length=0, pad=6)
-        axes.xaxis.set_label_coords(0.5, -0.095)
-        axes.yaxis.set_label_coords(-0.145, 0.5)
+class Mark(NamedTuple):
+    """One method, in the picture's pixels."""
 
-    def draw(self, trial: TrialRecord) -> Markup | None:
-        """None if nothing has both a gap and a cost."""
-        axes, methods, limit = self._canvas.axes, measured(trial), trial.get("limit")
-        points = {
-            number: (one["gap"], 100 * lost)
-            for number, one in enumerate(methods)
-            if one["gap"] is not None and (lost := cost(trial, one)) is not None
-        }
-        if not points:
-            return None
-        frontiers = [(one, one["price"]["frontier"]) for one in methods if "price" in one]
-        gaps, costs = zip(*points.values(), strict=True)
-        axes.set(xlim=padded([0, limit or 0, *gaps], 0.08), ylim=padded([0, *costs], 0.12))
-        axes.set(xlabel=gap_title(trial), ylabel=f"{cost_title(trial)}, in points")
-        for one, frontier in (pair for pair in frontiers if pair[1]):
-            line = [gap for gap, _ in frontier], [100 * lost for _, lost in frontier]
-            axes.plot(*line, color=_SHAPES[one["category"]][1], linewidth=0.9, alpha=0.6)
-        if limit is not None:
-            axes.plot([limit, limit], axes.get_ylim(), color=INK, linestyle="--", linewidth=1.2)
-        by_shape: dict[tuple[str, str], list[tuple[float, float]]] = {}
-        for number, point in points.items():
-            shape = _SHAPES.get(methods[number]["category"], _UNMITIGATED)
-            by_shape.setdefault(shape, []).append(point)
-            if number and methods[number]["method"] == trial["best"]:
-                axes.plot(*point, marker="o", markersize=17, mfc="none", color=INK)
-        for (marker, colour), alike in by_shape.items():
-            axes.plot(*zip(*alike, strict=True), marker, color=colour, ms=8.5, mec="white", mew=0.6)
-        self._number(points)
-        return self._canvas.finish(f"Each method's cost against its {gap_title(trial)}")
+    number: int
+    category: str
+    is_best: bool
+    at: Point
+    leader_end: Point
+    number_at: Point
 
-    def _number(self, points: dict[int, tuple[float, float]]) -> None:
-        """Methods often land together, so each number takes the first place that is clear."""
-        axes = self._canvas.axes
-        pixels = axes.transData.transform(list(points.values())).tolist()
-        taken, leaders = list(pixels), []
-        for number, (x, y) in zip(points, pixels, strict=True):
-            places = [(x + right, y + up) for right, up in _OFFSETS]
-            place = max(places, key=lambda p: min(_CLEAR, *(math.dist(p, t) for t in taken)))
-            taken.append(place)
-            axes.text(*place, str(number), transform=None, ha="center", va="center_baseline")
-            reach = 1 - 8 / math.dist(place, (x, y))  # stops short of the number
-            end = x + reach * (place[0] - x), y + reach * (place[1] - y)
-            leaders += [(x, y), end, (math.nan, math.nan)]
-        line = axes.transData.inverted().transform(leaders)
-        axes.plot(*line.T, color=MUTED, linewidth=0.7, zorder=1.9)
+
+class TrialChart(NamedTuple):
+    frame: Chart
+    marks: list[Mark]
+    frontiers: list[tuple[str, list[Point]]]  # each with its method's category
+    limit: float | None
+
+
+def trial_chart(view: TrialView) -> TrialChart | None:
+    """None if nothing has both a gap and a cost."""
+    trial, turn = view.trial, view.metric.unfairness
+    points = {
+        number: (value, lost)
+        for number, one in enumerate(view.methods)
+        if (value := view.value(one)) is not None and (lost := cost(trial, one)) is not None
+    }
+    if not points:
+        return None
+    limit = None if (on_gap := trial.get("limit")) is None else turn(on_gap)
+    values, costs = zip(*points.values(), strict=True)
+    across = axis_over(capital(view.phrase.name), [turn(0.0), *values, limit], view.phrase.unit)
+    unit = PERCENT if trial.get("keep_rate") else POINTS
+    up = axis_over(cost_title(trial), padded([0, *costs], 0.06), unit)
+    frame = Chart(across, up, {}, height=_HEIGHT)
+    pixels: list[Point] = [(frame.x(x), frame.y(y)) for x, y in points.values()]
+    taken, marks = list(pixels), []
+    for number, at in zip(points, pixels, strict=True):
+        one, place = view.methods[number], _clear_place(at, taken, frame)
+        taken.append(place)
+        is_best = bool(number) and one["method"] == trial["best"]
+        marks.append(Mark(number, one["category"], is_best, at, _short_of(place, at), place))
+    frontiers: list[tuple[str, list[Point]]] = [
+        (one["category"], [(turn(gap), lost) for gap, lost in one["price"]["frontier"]])
+        for one in view.methods
+        if "price" in one
+    ]
+    return TrialChart(frame, marks, frontiers, limit)
+
+
+def _clear_place(at: Point, taken: list[Point], frame: Chart) -> Point:
+    """Methods often land together, so each number takes the first place that is clear."""
+    places = [(round(at[0] + right, 1), round(at[1] + down, 1)) for right, down in _OFFSETS]
+    inside = filter(frame.holds, places)
+    return max(inside, key=lambda place: min(_CLEAR, *(math.dist(place, one) for one in taken)))
+
+
+def _short_of(place: Point, start: Point) -> Point:
+    reach = 1 - 8 / math.dist(place, start)
+    return [round(a + reach * (b - a), 1) for a, b in zip(start, place, strict=True)]

@@ -43,6 +43,15 @@ def suggestion(profile: ProfileRecord) -> str:
     return f"The causal profile {verb} {profile['category']}: {CATEGORIES[profile['category']]}."
 
 
+def winners_category(trial: TrialRecord) -> list[str]:
+    """What kind of method won, if one did."""
+    winners = (one for one in trial["candidates"] if one["method"] == trial["best"])
+    return [
+        f"The method {one['method']} is {one['category']}: {CATEGORIES[one['category']]}."
+        for one in winners
+    ]
+
+
 def grounds(profile: ProfileRecord) -> str:
     """Why the profile suggests what it does, and how firmly."""
     if profile["weaknesses"]:

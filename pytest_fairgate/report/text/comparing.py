@@ -6,8 +6,14 @@ from typing import Literal
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text.message import aligned
-from pytest_fairgate.report.text.overview import banner, commit_text, notices
-from pytest_fairgate.report.text.wording import STATUS_WORDS, check_cells, plain
+from pytest_fairgate.report.text.overview import banner, notices
+from pytest_fairgate.report.text.wording import (
+    STATUS_WORDS,
+    check_cells,
+    commit_text,
+    plain,
+    standing,
+)
 
 _Pair = tuple[CheckRecord | None, CheckRecord | None]
 _Hash = Literal["model_hash", "data_hash"]
@@ -17,14 +23,14 @@ def comparison(old: Report, new: Report) -> str:
     rows = [_row(*pair) for pair in _pairs(old["checks"], new["checks"])]
     table = [["Check", "Old", "", "New", "", "Change"], *rows] if rows else []
     sections = [
-        [*_standing("Old", old), *_standing("New", new)],
+        [*_summary("Old", old), *_summary("New", new)],
         aligned([list(map(plain, row)) for row in table]),
         list(_hashes(old, new)),
     ]
     return "\n\n".join("\n".join(map(plain, lines)) for lines in sections if lines)
 
 
-def _standing(side: str, report: Report) -> list[str]:
+def _summary(side: str, report: Report) -> list[str]:
     _, title, detail = banner(report)
     first = f"{side} ({commit_text(report['provenance'])}): {title}. {detail}"
     return [first, *(f"  {notice}" for notice in notices(report))]
@@ -58,7 +64,7 @@ def _row(old: CheckRecord | None, new: CheckRecord | None) -> list[str]:
 
 
 def _side(check: CheckRecord | None) -> tuple[str, str]:
-    return (check_cells(check)[1], STATUS_WORDS[check["status"]]) if check else ("-", "")
+    return (check_cells(check)[1], STATUS_WORDS[standing(check)]) if check else ("-", "")
 
 
 def _change(old: CheckRecord, new: CheckRecord) -> str:

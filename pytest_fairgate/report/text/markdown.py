@@ -11,11 +11,22 @@ from pytest_fairgate.report.advice_record import TrialRecord
 from pytest_fairgate.report.group_record import BreakdownRecord
 from pytest_fairgate.report.people_record import SegmentRecord
 from pytest_fairgate.report.record import CheckRecord, Report
-from pytest_fairgate.report.text import advice, overview, people, trial_table, wording
+from pytest_fairgate.report.text import (
+    advice,
+    left_out,
+    lists,
+    overview,
+    people,
+    trial_table,
+    wording,
+)
 from pytest_fairgate.report.text import markdown_text as md
+from pytest_fairgate.report.text.phrases import meaning_text
+from pytest_fairgate.report.text.sentences import InWords, group_unit
 
 _MOST_GROUPS = 15
 _MOST_SLICES = 30
+_LONGEST_LEAD = 500  # the heading is never cut, and names can be of any length
 _ROOM_TO_SAY_WHAT_WAS_CUT = 400
 # What is kept first when there is not room for everything.
 _KINDS = (
@@ -55,26 +66,28 @@ def markdown(report: Report, most_bytes: int | None = None) -> str:
 def _blocks(report: Report) -> Iterator[_Block]:
     tone, title, detail = overview.banner(report)
     mark = {"passed": "✅", "waived": "⚠️", "failed": "❌"}[tone]
-    yield _Block("heading", f"## {mark} Fairness: {title.lower()}\n\n{detail}\n\n")
-    for notice in overview.notices(report):
+    lead = overview.lead(report)
+    lead = md.paragraph(lead) if 0 < len(lead) <= _LONGEST_LEAD else ""
+    yield _Block("heading", f"## {mark} Fairness: {title.lower()}\n{lead}{md.paragraph(detail)}\n")
+    for notice in overview.lay_notices(report):
         yield _Block("notice", f"- {md.escaped(notice)}\n")
-    checks = overview.failures_first(report["checks"])
-    changes = ["Against the baseline"] if any(check["baseline"] for check in checks) else []
+    checks = [InWords(report, check) for check in overview.failures_first(report["checks"])]
+    changes = ["Against the baseline"] if any(one.check["baseline"] for one in checks) else []
     headings = ["Verdict", "Audit", "Check", "Value", "Limit", "95% interval", *changes]
     if checks:
         yield _Block("heading", md.table_head(headings))
-    for check in checks:
-        status = check["status"]
+    for words in checks:
+        status = words.standing
         verdict = f"{overview.STATUS_MARKS[status]} {wording.STATUS_WORDS[status]}"
-        row = [verdict, check["audit"], *wording.check_cells(check)]
-        row += [overview.baseline_change(check)] if changes else []
+        row = [verdict, words.check["audit"], *words.cells()]
+        row += [words.baseline_change()] if changes else []
         yield _Block("failed check" if status == "failed" else "other check", md.table_row(row))
-    for check in checks:
-        headline, body = wording.headline(check), _explanation(report, check)
-        if check["status"] == "failed":
-            yield _Block("failure explanation", f"\n#### ✗ {md.escaped(headline)}\n{body}")
+    for words in checks:
+        heading, body = f"{words.check['audit']}: {words.sentence()}", _explanation(report, words)
+        if words.standing == "failed":
+            yield _Block("failure explanation", f"\n#### ✗ {md.escaped(heading)}\n{body}")
         else:
-            yield _Block("other explanation", md.folded(headline, body))
+            yield _Block("other explanation", md.folded(heading, body))
     for audit in report["audits"].values():
         hashes = (("Model", audit["model_hash"]), ("Data", audit["data_hash"]))
         facts = [wording.rule_text(audit), *audit["notes"]]
@@ -86,15 +99,19 @@ def _blocks(report: Report) -> Iterator[_Block]:
             body = _segments(found["segments"]) + md.bullets(map(wording.note_text, found["notes"]))
             yield _Block("segment table", md.folded(title, body))
     provenance = report["provenance"]
-    origin = f"Written {provenance['created']}, {overview.commit_text(provenance)}."
+    origin = f"Written {provenance['created']}, {wording.commit_text(provenance)}."
     yield _Block("heading", "\n---\n" + md.paragraph(f"{overview.WHAT_A_PASS_MEANS} {origin}"))
 
 
-def _explanation(report: Report, check: CheckRecord) -> str:
-    parts = [md.paragraph(METRICS[check["metric"]].sentence)]
-    parts += [_groups(one, check.get("reference")) for one in check["breakdown"]]
-    parts += [_segments(check.get("segments", [])), _slices(check)]
-    remarks: list[str | None] = [*wording.caveats(check)]
+def _explanation(report: Report, words: InWords) -> str:
+    check, absent = words.check, left_out.left_out(words.check["notes"])
+    defined = METRICS[check["metric"]].sentence
+    parts = [md.paragraph(f"{defined} In the test's output: {wording.headline(check)}.")]
+    parts += [_groups(one, words) for one in check["breakdown"]]
+    parts += [_segments(check.get("segments", [])), _slices(words)]
+    if absent.parts:
+        parts.append(md.folded(absent.summary(), md.table(absent.headings, absent.table())))
+    remarks = wording.caveats({**check, "notes": absent.other_notes})
     if check["profile_id"] and check["status"] != "passed":
         profile = report["profiles"][check["profile_id"]]
         remarks += [*advice.causes(profile), *profile["notes"]]
@@ -121,29 +138,29 @@ def _segments(segments: list[SegmentRecord]) -> str:
     return md.table(people.SEGMENT_HEADINGS, people.segment_rows(segments)) if segments else ""
 
 
-def _slices(check: CheckRecord) -> str:
-    slices = overview.worst_slices(check)
+def _slices(words: InWords) -> str:
+    slices = lists.worst_slices(words.check)
     if len(slices) < 2:
         return ""
-    rows = ([name, overview.figure_text(value)] for name, value in slices[:_MOST_SLICES])
+    rows = ([name, words.unit.text(value)] for name, value in slices[:_MOST_SLICES])
     rest = f"These are the worst; report.json has all {len(slices):,}."
     text = md.table(["For", "Value"], rows)
     return text + (md.paragraph(rest) if slices[_MOST_SLICES:] else "")
 
 
-def _groups(breakdown: BreakdownRecord, reference: str | None) -> str:
-    groups, hidden = overview.extremes(breakdown["groups"], itemgetter("value"), _MOST_GROUPS)
-    rows = (
-        [
-            g["name"] + " (reference)" * (g["name"] == reference),
-            wording.group_value(g),
-            overview.group_interval(g),
-            overview.group_size(g),
-        ]
-        for g in groups
+def _groups(breakdown: BreakdownRecord, words: InWords) -> str:
+    groups, hidden = lists.extremes(breakdown["groups"], itemgetter("value"), _MOST_GROUPS)
+    reference, meaning = (
+        words.check.get("reference"),
+        meaning_text(breakdown, words.audit),
     )
-    text = md.table(["Group", breakdown["meaning"].capitalize(), "95% interval", "Rows"], rows)
-    return text + (md.paragraph(overview.left_out(hidden, "group")) if hidden else "")
+    unit = group_unit(groups)
+    rows = (
+        [one["name"] + " (reference)" * (one["name"] == reference), *lists.group_cells(one, unit)]
+        for one in groups
+    )
+    text = md.table(["Group", meaning, "95% interval", "Rows"], rows)
+    return text + (md.paragraph(lists.not_shown(hidden, "group")) if hidden else "")
 
 
 def _trial(trial: TrialRecord) -> str:

@@ -1,24 +1,16 @@
-"""What the drawn outputs put first, and how they keep long lists short."""
+"""The run as a whole: its headline, and everything that a reader must not miss."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from pytest_fairgate.errors import counted
-from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.report.group_record import GroupRecord
-from pytest_fairgate.report.record import CheckRecord, Outcome, Provenance
-from pytest_fairgate.report.text.wording import (
-    STATUS_WORDS,
-    count_text,
-    gaps,
-    is_green,
-    tally,
-    waiver_text,
-)
+from pytest_fairgate.report.record import CheckRecord, Outcome, WaiverRecord
+from pytest_fairgate.report.text import wording
+from pytest_fairgate.report.text.sentences import InWords
+from pytest_fairgate.report.text.wording import STATUS_WORDS, standing, waiver_text
 
-Row = TypeVar("Row")
-
-STATUS_MARKS = {"failed": "✗", "waived": "!", "xfailed": "!", "passed": "✓"}
+STATUS_MARKS = {"failed": "✗", "waived": "!", "xfailed": "!", "accepted": "!", "passed": "✓"}
 NOTHING_RAN = "No fairness check ran."
 WHAT_A_PASS_MEANS = (
     "A pass means that these metrics met the project's own limits, on these rows and these groups. "
@@ -35,98 +27,134 @@ class Banner(NamedTuple):
 
 def banner(outcome: Outcome) -> Banner:
     """The run in a line. Only a green run with no exception of any kind looks like a pass."""
-    statuses = {check["status"] for check in outcome["checks"]}
-    detail = f"Fairness checks: {tally(outcome)}." if statuses else NOTHING_RAN
-    if not is_green(outcome):
-        title = "Failed" if "failed" in statuses else "Incomplete" if statuses else "No verdict"
+    standings = set(map(standing, outcome["checks"]))
+    counts = f"Fairness checks: {tally(outcome)}." if standings else NOTHING_RAN
+    detail = " ".join([counts, *_warnings(outcome["checks"])])
+    if not wording.is_green(outcome):
+        title = "Failed" if "failed" in standings else "Incomplete" if standings else "No verdict"
         return Banner("failed", title, detail)
-    if statuses != {"passed"} or omissions(outcome):
+    if standings != {"passed"} or omissions(outcome):
         return Banner("waived", "Passed with exceptions", detail)
     return Banner("passed", "Passed", detail)
 
 
-def omissions(outcome: Outcome) -> list[str]:
-    """The gaps that leave a run green: gates that were not asked for, waivers not in use."""
-    return list(gaps({**outcome, "incomplete": [], "problems": []}))
+def _warnings(checks: list[CheckRecord]) -> Iterator[str]:
+    """Each in a few words, so that all fit on a phone's first screen. The notices say more."""
+    refused = [
+        one["waiver"]
+        for one in checks
+        if one["waiver"] and one["status"] in ("failed", "xfailed") and not one["reason"]
+    ]
+    if any(waiver["expired"] for waiver in refused):
+        yield "A waiver has expired."
+    if not all(waiver["expired"] for waiver in refused):
+        yield "A waiver's ceiling was passed."
+    if "accepted" in map(standing, checks):
+        yield "This run rewrote the baseline."
+    if parts := _changed_parts(checks):
+        yield f"The {parts} changed since the baseline."
+
+
+def tally(outcome: Outcome) -> str:
+    """'1 failed, 6 passed'."""
+    counts = Counter(map(standing, outcome["checks"]))
+    return ", ".join(f"{counts[status]} {status}" for status in STATUS_WORDS if counts[status])
+
+
+def lead(outcome: Outcome) -> str:
+    """What happened, in a sentence: the most urgent check, or else the nearest to its limit."""
+    if not outcome["checks"]:
+        return ""
+    check, labels = failures_first(outcome["checks"])[0], []
+    if standing(check) == "passed" and len(outcome["checks"]) > 1:
+        check, labels = max(outcome["checks"], key=_nearness), ["Nearest to its limit"]
+    if len({one["audit"] for one in outcome["checks"]}) > 1:
+        labels.insert(0, check["audit"])
+    return ": ".join([*labels, InWords(outcome, check).sentence()])
+
+
+def _nearness(check: CheckRecord) -> tuple[bool, float]:
+    """How much of its allowance a check uses. One of groups comes before one of accuracy."""
+    used, allowed = wording.judged_value(check) or 0, check["limit"]
+    if check["operator"].startswith(">"):
+        used, allowed = 1 - used, 1 - allowed
+    return bool(check["attributes"]), used / allowed if allowed > 0 else 0
+
+
+def failures_first(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
+    return sorted(checks, key=lambda check: list(STATUS_WORDS).index(standing(check)))
+
+
+def gaps(outcome: Outcome) -> list[str]:
+    """Everything that has no verdict, and each waiver that no check shows."""
+    return [*accidents(outcome), *omissions(outcome)]
 
 
 def accidents(outcome: Outcome) -> list[str]:
     """The gaps that keep a run from being green."""
-    return list(gaps({**outcome, "not_run": [], "unchecked_audits": [], "waivers": []}))
+    return [
+        *(f"The audit is incomplete: {accident}." for accident in outcome["incomplete"]),
+        *(f"No verdict from {one['test']}: {one['message']}" for one in outcome["problems"]),
+    ]
+
+
+def omissions(outcome: Outcome) -> list[str]:
+    """The gaps that leave a run green: gates that were not asked for, waivers not in use."""
+    found = []
+    if outcome["not_run"]:
+        found.append(
+            f"{counted(len(outcome['not_run']), 'configured gate')} did not run. They all run "
+            "with a plain `pytest`, or beside named files with --fairgate."
+        )
+    if names := ", ".join(outcome["unchecked_audits"]):
+        found.append(f"Nothing checked these configured audits: {names}")
+    shown = [check["waiver"] for check in outcome["checks"]]
+    unused = (waiver for waiver in outcome["waivers"] if waiver not in shown)
+    return found + [f"Unused in this run: {waiver_text(waiver)}" for waiver in unused]
 
 
 def notices(outcome: Outcome) -> list[str]:
-    """Every gap and every waiver, once."""
+    """Every gap and every waiver once, in the configuration's own names and units."""
     used = (waiver_text(check["waiver"]) for check in outcome["checks"] if check["waiver"])
     return [*gaps(outcome), *dict.fromkeys(used)]
 
 
-def failures_first(checks: Iterable[CheckRecord]) -> list[CheckRecord]:
-    return sorted(checks, key=lambda check: list(STATUS_WORDS).index(check["status"]))
+def lay_notices(outcome: Outcome) -> list[str]:
+    """Every gap, what each waiver did, and what an update or a change did to the baseline."""
+    checks = failures_first(outcome["checks"])
+    used = (_waiver_notice(InWords(outcome, one), one["waiver"]) for one in checks if one["waiver"])
+    found = [*accidents(outcome), *dict.fromkeys(used)]
+    for name in dict.fromkeys(check["audit"] for check in checks):
+        found += _baseline_notices(name, [check for check in checks if check["audit"] == name])
+    return found + omissions(outcome)
 
 
-def baseline_change(check: CheckRecord) -> str:
-    """'0.012 worse than 0.175'; empty without a baseline."""
-    baseline = check["baseline"]
-    if baseline is None:
-        return ""
-    was, worsening = f"{baseline['value']:.3f}", baseline["worsening"]
-    if worsening is None:
-        return f"was {was}"
-    if worsening == 0:
-        return f"unchanged at {was}"
-    size = f"{abs(worsening):.3f}" if abs(worsening) >= 0.0005 else "under 0.001"
-    return f"{size} {'worse' if worsening > 0 else 'better'} than {was}"
+def _baseline_notices(name: str, checks: list[CheckRecord]) -> Iterator[str]:
+    if "accepted" in map(standing, checks):
+        yield (
+            f"{name}: an update moved the baseline to this run's values, so the checks marked "
+            f"{STATUS_WORDS['accepted']} could not have failed. Review them before you merge."
+        )
+    if parts := _changed_parts(checks):
+        yield f"{name}: the {parts} changed since the baseline, so the comparison may mean little."
 
 
-def worst_slices(check: CheckRecord) -> list[tuple[str, float | None]]:
-    """Each slice and its value: the one that decided, and then from the worst to the best."""
-    sign = 1 if METRICS[check["metric"]].higher_is_better else -1
-    return sorted(
-        check.get("slices", {}).items(),
-        key=lambda one: (one[0] != check["slice"], one[1] is not None, sign * (one[1] or 0)),
-    )
+def _changed_parts(checks: list[CheckRecord]) -> str:
+    changed = (part for one in checks if one["baseline"] for part in one["baseline"]["changed"])
+    return wording.changed_parts(list(dict.fromkeys(changed)))
 
 
-def figure_text(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
-
-
-def group_interval(group: GroupRecord) -> str:
-    if group["low"] is None or group["high"] is None:
-        return ""
-    form = "{:.3f} to {:.3f}" if group["count"] is None else "{:.1%} to {:.1%}"
-    return form.format(group["low"], group["high"])
-
-
-def group_size(group: GroupRecord) -> str:
-    rows = f"{group['rows']:,}"
-    return rows if group["count"] is None else f"{count_text(group['count'])} of {rows}"
-
-
-def extremes(
-    rows: Sequence[Row], value: Callable[[Row], float | None], most: int
-) -> tuple[list[Row], int]:
-    """Rows from the lowest value up, then the unmeasured; and how many were left out.
-
-    Of more than `most`, both ends stay, since it is they that decide a gap.
-    """
-    measured = sorted((row for row in rows if value(row) is not None), key=lambda r: value(r) or 0)
-    unmeasured = [row for row in rows if value(row) is None]
-    if len(rows) > most:
-        end = most * 2 // 5
-        del measured[end:-end]
-        del unmeasured[most - len(measured) :]
-    return measured + unmeasured, len(rows) - len(measured) - len(unmeasured)
-
-
-def left_out(hidden: int, noun: str, file: str = "report.json") -> str:
-    return f"Only the lowest and highest are shown; {file} has {counted(hidden, noun)} more."
-
-
-def commit_text(provenance: Provenance, digits: int = 12) -> str:
-    commit = provenance["commit"]
-    if commit is None:
-        return "no commit recorded"
-    changes = " with uncommitted changes" if provenance["uncommitted_changes"] else ""
-    return f"commit {commit[:digits]}{changes}"
+def _waiver_notice(words: InWords, waiver: WaiverRecord) -> str:
+    check, ceiling = words.check, words.limit_unit.as_typed(waiver["ceiling"])
+    terms = f"holds until {waiver['expires']}, as far as {ceiling}"
+    if waiver["expired"]:
+        state = f"expired on {waiver['expires']}, so the check fails until it is renewed or removed"
+    elif check["status"] == "waived":
+        state = f"excuses {words.cells()[1]}. It {terms}"
+    elif check["status"] == "passed":
+        state = f"was not needed. It {terms}"
+    elif check["reason"]:
+        state = f"cannot excuse a check that proves nothing. It {terms}"
+    else:
+        state = f"does not excuse {words.cells()[1]}, as its ceiling is {ceiling}"
+    return f"{check['audit']}: the waiver for the {words.name} {state}. Reason: {waiver['reason']}"

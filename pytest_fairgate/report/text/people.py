@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pytest_fairgate.report.people_record import PairRecord, SegmentRecord
 from pytest_fairgate.report.record import CheckRecord
+from pytest_fairgate.report.text.units import POINTS
 
 SEGMENT_HEADINGS = ["Segment", "Rows", "Less favoured", "More favoured", "Proven gap"]
 
@@ -15,7 +16,7 @@ def segment_rows(segments: Iterable[SegmentRecord]) -> list[list[str]]:
             f"{one['rows']:,}",
             f"{one['lower_group']}: {one['lower_rate']:.1%}",
             f"{one['higher_group']}: {one['higher_rate']:.1%}",
-            f"{one['low']:.3f}",
+            POINTS.text(one["low"]),
         ]
         for one in segments
     ]

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from pytest_fairgate.report.record import CheckRecord, Outcome
 from pytest_fairgate.report.text.advice import next_step
 from pytest_fairgate.report.text.message import aligned
+from pytest_fairgate.report.text.overview import gaps, tally
 from pytest_fairgate.report.text.wording import (
     STATUS_WORDS,
     caveats,
     check_cells,
-    gaps,
     mishaps,
     note_text,
     plain,
     rule_text,
-    tally,
+    standing,
 )
 
-_COLOURS = {"passed": "green", "failed": "bold red", "waived": "yellow", "xfailed": "yellow"}
+_COLOURS = {"passed": "green", "failed": "bold red"}  # every exception is yellow
 
 
 def summary(outcome: Outcome, *, width: int, colour: bool) -> str:
@@ -51,17 +51,17 @@ def _verdicts(outcome: Outcome, width: int, colour: bool) -> str:
         console.print(Text.assemble(*parts), soft_wrap=True)  # Text is never read as markup
 
     rows = aligned([_cells(check) for check in outcome["checks"]])
+    room = max(6, *(len(STATUS_WORDS[standing(check)]) for check in outcome["checks"])) + 1
     for key, audit in outcome["audits"].items():
         show((plain(audit["name"]), "bold"))
         common = _common_notes([one for one in outcome["checks"] if one["audit_id"] == key])
         for check, row in zip(outcome["checks"], rows, strict=True):
             if check["audit_id"] == key:
-                show(
-                    (f"  {STATUS_WORDS[check['status']]:<7}", _COLOURS[check["status"]]), (row, "")
-                )
+                word, style = STATUS_WORDS[standing(check)], _COLOURS.get(standing(check), "yellow")
+                show((f"  {word:<{room}}", style), (row, ""))
                 own = [note for note in check["notes"] if note not in common]
                 for remark in _remarks(outcome, {**check, "notes": own}):
-                    show((" " * 9 + plain(remark), "dim"))
+                    show((" " * (2 + room) + plain(remark), "dim"))
         for line in (*map(note_text, common), rule_text(audit), *audit["notes"]):
             show((f"  {plain(line)}", "dim"))
     return output.getvalue().rstrip("\n")

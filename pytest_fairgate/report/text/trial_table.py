@@ -1,6 +1,7 @@
 """A trial as the rows of two tables: what each method gains and costs, and what else it changes."""
 
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.metric import Metric
 from pytest_fairgate.report.advice_record import CandidateRecord, TrialRecord
 
 _MOST_GROUPS = 6
@@ -34,12 +35,15 @@ def unmeasured(trial: TrialRecord) -> list[str]:
     return [f"No model from {', '.join(some)}: {why}" for why, some in names.items()]
 
 
+def group_metric(trial: TrialRecord) -> Metric:
+    """What a candidate's `group_gap` is."""
+    return METRICS["spd" if len(trial["protected"]) == 1 else "gds"]
+
+
 def gap_title(trial: TrialRecord) -> str:
     """What a candidate's `gap` is."""
     metric = METRICS[trial["metric"]]
-    title = (
-        "SPD" if metric.is_like(METRICS["spd"]) and len(trial["protected"]) == 1 else metric.title
-    )
+    title = group_metric(trial).title if metric.is_like(METRICS["spd"]) else metric.title
     return f"1 − {title}" if metric.higher_is_better else title
 
 
@@ -65,7 +69,7 @@ def cells(trial: TrialRecord, one: CandidateRecord) -> list[str]:
 def _cells(trial: TrialRecord, one: CandidateRecord) -> dict[str, str]:
     found = {
         gap_title(trial): _figure(one["gap"]),
-        "SPD" if len(trial["protected"]) == 1 else "GDS": _figure(one["group_gap"]),
+        group_metric(trial).title: _figure(one["group_gap"]),
         "CDS": _figure(one["cds"]),
         "Accuracy": _figure(one["accuracy"]),
     }
@@ -73,17 +77,26 @@ def _cells(trial: TrialRecord, one: CandidateRecord) -> dict[str, str]:
         found[cost_title(trial)] = _figure(price["cost"])
         found["AUC lost"] = _figure(price["auc_lost"])
         found["Favoured"] = _rate(price["favorable_rate"])
-    return found | {"Gates": {True: "pass", False: "fail", None: "n/a"}[one["passes_gates"]]}
+    return found | {"Gates": gates_text(one)}
+
+
+def gates_text(one: CandidateRecord) -> str:
+    return {True: "pass", False: "fail", None: "n/a"}[one["passes_gates"]]
+
+
+def extreme_groups(trial: TrialRecord) -> list[str]:
+    """The groups from the least favoured today to the most; of many, those at both ends."""
+    today = trial["before"]["price"]["rates"] if "price" in trial["before"] else {}
+    groups, end = sorted(today, key=lambda name: today[name] or 0), _MOST_GROUPS // 2
+    return groups if len(groups) <= _MOST_GROUPS else groups[:end] + groups[-end:]
 
 
 def side_effects(trial: TrialRecord, one: CandidateRecord) -> dict[str, str]:
     """Each group's favourable rate, or those of the groups at both ends; and the other metrics."""
     if "price" not in one or "price" not in trial["before"]:
         return {}
-    price, today = one["price"], trial["before"]["price"]["rates"]
-    groups = sorted(today, key=lambda name: today[name] or 0)
-    del groups[_MOST_GROUPS // 2 : max(_MOST_GROUPS // 2, len(groups) - _MOST_GROUPS // 2)]
-    rates = {f"{name} favoured": _rate(price["rates"].get(name)) for name in groups}
+    price = one["price"]
+    rates = {f"{name} favoured": _rate(price["rates"].get(name)) for name in extreme_groups(trial)}
     others = price["other_metrics"].items()
     return rates | {METRICS[name].title: _figure(value) for name, value in others}
 
@@ -102,7 +115,7 @@ def remark(trial: TrialRecord, one: CandidateRecord) -> str:
         return one["reason"] or ""
     if "price" not in one:
         return "needs the protected attribute" if one["needs_protected"] else ""
-    return one["price"]["barred"] or ("of your own kind" if one["price"]["native"] else "")
+    return one["price"]["barred"] or ("same kind of model" if one["price"]["native"] else "")
 
 
 def _figure(value: float | None) -> str:

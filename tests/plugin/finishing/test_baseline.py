@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -38,6 +39,7 @@ def test_worsening_is_compared_exactly(project, men, status):
     approve_more_men(project, men)
     result, report = project.report()
     assert result.ret == status
+    del report["checks"][0]["baseline"]["recorded"]
     assert report["checks"][0]["baseline"] == {
         "value": 0.4,
         "worsening": men / 10,
@@ -96,6 +98,31 @@ def test_an_update_that_changes_nothing_changes_no_byte(project):
     project.write("loans.py", LOANS.replace("    })", "    }).sample(frac=1)"))
     assert project.run("--fairgate-update").ret == 0
     assert (project.path / FILE).read_bytes() == checked_out_on_windows
+
+
+def test_an_entry_has_the_date_and_the_commit_of_its_last_change(project, monkeypatch):
+    def stamps():
+        saved = json.loads((project.path / FILE).read_text())["entries"]
+        return {entry["audit"]: entry["recorded"] for entry in saved}
+
+    marked = "@pytest.mark.fairgate(max_gds=1, max_regression=1)\ndef test_{0}({0}): ...\n"
+    other = "@pytest.fixture\ndef other(): return loans.audit(lambda rows: rows.sex == 'M')\n"
+    project.tests(other + marked.format("loan") + marked.format("other"))
+    days = {str(datetime.now(UTC).date())}
+    monkeypatch.setenv("GITHUB_SHA", "first")
+    project.run("--fairgate-update")
+    monkeypatch.setenv("GITHUB_SHA", "second")
+    project.write(
+        "loans.py", LOANS.replace('rows["score"] > 5', "rows.eval(\"score > 5 & sex == 'M'\")")
+    )
+    project.run("--fairgate-update")
+    assert {name: one["commit"] for name, one in stamps().items()} == {
+        "loan": "second",
+        "other": "first",
+    }
+    day = stamps()["loan"]["date"]
+    assert day in days | {str(datetime.now(UTC).date())}
+    project.run().stdout.fnmatch_lines([f"*The baseline is *, recorded on {day} at commit second."])
 
 
 @pytest.mark.parametrize(
@@ -206,7 +233,7 @@ def test_prune_refuses_a_partial_run(project, arguments, test):
         (lambda text: text.replace("0.4", '"low"'), "is not a whole baseline"),
         (lambda text: text.replace("0.4", "NaN"), "repeated or impossible"),
         (lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> theirs\n", "merge conflict"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "Upgrade"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "Upgrade"),
     ],
 )
 def test_a_spoilt_baseline_is_an_error_and_is_left_alone(project, spoil, message):

@@ -1,17 +1,10 @@
 """report.html in a real browser."""
 
-import shutil
-
 import pytest
 
-from pytest_fairgate.report.files import write_report
 from pytest_fairgate.report.text.wording import plain
 from tests.report import records
 
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-).split()
 REPORTS = {
     "2 groups": records.everything,
     "40 groups": lambda: records.everything([f"Asian-Pac-Islander, {n}" for n in range(40)]),
@@ -24,40 +17,10 @@ OUTSIDE_THEIR_CARD = """() => [...document.querySelectorAll('.card :is(td, th, p
     .map(e => e.outerHTML.slice(0, 100))"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report, and afterwards checks that it fetched nothing and logged nothing."""
-    tab, events, url = browser.new_page(), [], (tmp_path / "report.html").as_uri()
-    tab.on("request", lambda request: events.append(request.url))
-    for kind in ("console", "pageerror", "dialog"):
-        tab.on(kind, lambda event: events.append(event))
-
-    def show(report):
-        write_report(report, tmp_path)
-        tab.goto(url)
-        tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        return tab
-
-    yield show
-    tab.close()
-    assert events == [url]
-
-
 @pytest.mark.parametrize("name", REPORTS)
 def test_nothing_overflows_at_any_width(show, name):
     tab = show(REPORTS[name]())
-    for width in (320, 375, 768, 1280):
+    for width in (320, 360, 768, 1280):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
         assert tab.evaluate(OUTSIDE_THEIR_CARD) == [], width
@@ -68,17 +31,17 @@ def test_hostile_names_stay_text(show):
     shown = tab.locator("#check-1 .groups bdi").all_text_contents()
     assert sorted(shown) == sorted(n if n.isprintable() else plain(n) for n in records.HOSTILE)
     assert tab.locator("script, img, a:not([href^='#'])").count() == 0
-    assert any("$x^2$" in text for text in tab.locator("svg text").all_text_contents())
+    assert any("$x^2$" in text for text in tab.locator(".layer").all_text_contents())
 
 
-def test_ids_are_unique_and_every_link_and_marker_finds_its_own(show):
+def test_ids_are_unique_and_every_link_finds_its_own(show):
     report = records.everything()
     report["checks"][0]["profile_id"], report["profiles"]["p2"] = "p2", records.profile()
     tab = show(report)
     ids = tab.eval_on_selector_all("[id]", "all => all.map(e => '#' + e.id)")
-    targets = tab.eval_on_selector_all("a, use", "all => all.map(e => e.href.baseVal ?? e.hash)")
+    targets = tab.eval_on_selector_all("a", "all => all.map(e => e.hash)")
     assert len(ids) == len(set(ids))
-    assert len(targets) > 50
+    assert len(targets) > 16
     assert set(targets) <= set(ids)
 
 
@@ -97,12 +60,3 @@ def test_bars_and_intervals_lie_where_their_figures_say(show):
     assert extent("up", ".bar") == pytest.approx([0, 0.28], abs=0.002)
     assert extent("down", ".bar") == pytest.approx([-0.08, 0], abs=0.002)
     assert extent("up", ".whisker") == pytest.approx([0.26, 0.30], abs=0.002)
-
-
-def test_a_folded_profile_is_printed(show):
-    tab = show(records.report(records.check(profile_id="p1"), profiles={"p1": records.profile()}))
-    tab.evaluate("document.querySelector('details').open = false")
-    visible = "document.querySelector('svg').checkVisibility()"
-    assert not tab.evaluate(visible)
-    tab.emulate_media(media="print")
-    assert tab.evaluate(visible)

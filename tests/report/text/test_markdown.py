@@ -41,9 +41,10 @@ def test_code_cannot_close_its_fence():
 
 def test_the_table_holds_every_check_with_failures_first():
     cells = rendered(markdown(records.report(records.check(), records.check("failed")))).cells
+    start, interval = ["loan", "Gap in favourable decisions by sex"], "35.0 to 45.0 points"
     assert cells[:12] == [
-        *["✗ FAIL", "loan", "SPD by sex", "0.400", "<= 0.100", "0.350 to 0.450"],
-        *["✓ pass", "loan", "SPD by sex", "0.400", "<= 0.500", "0.350 to 0.450"],
+        *["✗ FAIL", *start, "40.0 points", "≤ 10 points", interval],
+        *["✓ pass", *start, "40.0 points", "≤ 50 points", interval],
     ]
 
 

@@ -26,7 +26,7 @@ def test_slices_are_listed_from_the_worst():
     report = records.report(records.check("failed", slice="job 'b'", slices=slices))
     for shown in (reading.Shown(page(report)), reading.rendered(markdown(report))):
         assert "(95% interval 0.350 to 0.450), for job 'b'" in shown.text
-        assert shown.cells.index("0.230") < shown.cells.index("0.110")
+        assert shown.cells.index("23.0 points") < shown.cells.index("11.0 points")
 
 
 def test_of_many_groups_the_message_keeps_the_reference():
