@@ -48,7 +48,7 @@ def _warnings(checks: list[CheckRecord]) -> Iterator[str]:
     if any(waiver["expired"] for waiver in refused):
         yield "A waiver has expired."
     if not all(waiver["expired"] for waiver in refused):
-        yield "A waiver's ceiling was passed."
+        yield "A value is past its waiver's ceiling."
     if "accepted" in map(standing, checks):
         yield "This run rewrote the baseline."
     if parts := _changed_parts(checks):

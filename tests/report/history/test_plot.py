@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -79,3 +80,12 @@ def test_bad_requests_name_the_cure(tmp_path):
     with pytest.raises(FairgateError, match=r"\.svg or \.png"):
         plot_history(reports, tmp_path / "plot.gif", "spd")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_plot_has_the_same_bytes_whatever_the_users_style(tmp_path):
+    plot_history([report(check())], tmp_path / "first.svg", "spd")
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.grid": True}):
+        before = dict(matplotlib.rcParams.copy().find_all("^(?!backend$)"))
+        plot_history([report(check())], tmp_path / "second.svg", "spd")
+        assert dict(matplotlib.rcParams.copy().find_all("^(?!backend$)")) == before
+    assert (tmp_path / "first.svg").read_bytes() == (tmp_path / "second.svg").read_bytes()
