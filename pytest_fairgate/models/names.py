@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pytest_fairgate.data.attributes import plain_spelling
+from pytest_fairgate.errors import FairgateError, listing
 
 # Names that tables use for one and the same protected attribute.
 OTHER_NAMES = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
@@ -16,6 +17,7 @@ SYNONYMS = (
     ("Y", "Yes", "True"),
     ("N", "No", "False"),
 )
+_YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
 # What people write in place of a value, as `squeezed` leaves it.
 NO_VALUE = frozenset(
     {"", "nan", "none", "na", "missing", "unknown", "other", "infrequentsklearn", "declined"}
@@ -37,6 +39,29 @@ def mean_the_same(one: Any, other: Any) -> bool:
 def are_synonyms(one: str, other: str) -> bool:
     """Whether both are the same word, or in one of the sets of `SYNONYMS`."""
     return one == other or any({one.title(), other.title()} <= set(words) for words in SYNONYMS)
+
+
+def require_one_word(holding: str, values: Sequence[Any], favorable: Sequence[Any]) -> None:
+    """Raise if one of `values`, which `holding` introduces, is a synonym of a favourable one."""
+    for good in favorable:
+        alike = [one for one in values if _is_other_word(one, good)]
+        if len({one in favorable for one in alike}) > 1:
+            raise FairgateError(
+                f"{holding} {listing(alike)}, which seem to mean the same, and only some are "
+                "favourable. Spell them in one way, or list each in favorable."
+            )
+
+
+def _is_other_word(one: Any, other: Any) -> bool:
+    """As 'Approve' is for 'Approved', but not 'A' for 'AA'."""
+    short, long = sorted((plain_spelling(one), plain_spelling(other)), key=len)
+    if {short, long} <= _YES or {short, long} <= _NO:
+        return True
+    if any(map(str.isdigit, long)):
+        return short == long
+    endings = ("", "d", "ed", "s") if len(short) > 3 else ()
+    inflected = any(squeezed(short) + ending == squeezed(long) for ending in endings)
+    return inflected or are_synonyms(short, long)
 
 
 def match_names(stated: Iterable[Any], columns: Iterable[Any]) -> dict[Any, Any]:

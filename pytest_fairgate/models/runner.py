@@ -20,6 +20,8 @@ class Runner:
     `source` is what messages call its labels, and `detail` is shown beside the decision rule.
     """
 
+    output_names: list[Any] | None = None  # the columns of its last result, if that was a table
+
     def __init__(
         self,
         function: Callable[[Any], Any],
@@ -37,7 +39,9 @@ class Runner:
 
     def run(self, inputs: Any, rows: int) -> Array:
         """The outputs for prepared inputs, shaped (rows, outputs per row)."""
-        return as_outputs(call_in_order(self._function, inputs), rows)
+        result = call_in_order(self._function, inputs)
+        self.output_names = list(result.columns) if isinstance(result, pd.DataFrame) else None
+        return as_outputs(result, rows)
 
     @property
     def states_no_scores(self) -> bool:

@@ -11,6 +11,7 @@ from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing, unknown
 from pytest_fairgate.models.adapters.base import Adapter
+from pytest_fairgate.models.names import require_one_word
 from pytest_fairgate.models.rule import LabelRule, Rule, infer_kind
 from pytest_fairgate.models.runner import Runner
 
@@ -81,6 +82,12 @@ class Classification:
 
     def rule_for(self, model: Adapter, runner: Runner, inputs: Any, outputs: Array) -> Rule:
         """What `runner`'s outputs mean, going by the first that it gave."""
+        named, given = runner.output_names, self.classes or list(range(outputs.shape[1]))
+        if named and named != given and set(named) == set(given):
+            raise FairgateError(
+                f"The classes are {listing(given)}, but the model returns a table whose columns "
+                f"are {listing(named)}. Give classes in that order."
+            )
         # `output` and `threshold` describe the scores of a model that also has a `predict`.
         is_scores = runner is (model.scores or runner)
         threshold = self.threshold if is_scores else None
@@ -125,6 +132,8 @@ class Classification:
                 "spelt, with classes=[...], or correct those labels."
             )
         refuse_twins(f"{dataset.label} or the decision", [*rule.classes, *foreign])
+        holding = f"The label {dataset.label!r} and the decisions hold"
+        require_one_word(holding, [*rule.classes, *foreign] if foreign else [], self.favorable)
         return codes, labels
 
     def require_known_favorable(self, dataset: Dataset, rule: Rule) -> None:

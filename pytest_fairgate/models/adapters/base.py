@@ -64,6 +64,11 @@ class Reader:
         """The names of the columns that it was trained on, in order, if it kept them."""
         return listed(self.original, "feature_names_in_")
 
+    @cached_property
+    def never_missing(self) -> set[int]:
+        """The positions of columns that had no missing value in training, yet now take one."""
+        return set()
+
     def given(self, arguments: Sequence[Any]) -> pd.DataFrame | None:
         """The input among the arguments of one of `calls`, if that is a table."""
         return as_table(arguments[0])

@@ -42,6 +42,12 @@ class CatBoostAdapter(Adapter):
         return super().classes or None
 
     @cached_property
+    def never_missing(self) -> set[int]:
+        used = {at for at, borders in self.original.get_borders().items() if borders}
+        ways = self.original._get_nan_treatments()
+        return {at for at in used if ways.get(at) == "AsIs"}
+
+    @cached_property
     def scores(self) -> Runner:
         model = self.original
         if hasattr(model, "predict_proba"):

@@ -10,6 +10,7 @@ import numpy as np
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.sampling import by_weight
 from pytest_fairgate.errors import FairgateError, needs_extra
+from pytest_fairgate.models.adapters import met_gaps
 from pytest_fairgate.models.adapters.base import Adapter, Network, Refit
 from pytest_fairgate.models.adapters.torch_module import TorchAdapter
 from pytest_fairgate.models.libraries import is_instance, real_names
@@ -27,6 +28,11 @@ class EstimatorAdapter(Adapter):
     @property
     def feature_names(self) -> list[str] | None:
         return real_names(super().feature_names)
+
+    @cached_property
+    def never_missing(self) -> set[int]:
+        is_own = type(self.original).__module__.startswith("sklearn.ensemble.")
+        return met_gaps.of_scikit_learn(self.original) if is_own else set()
 
     @cached_property
     def scores(self) -> Runner | None:

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array, is_numeric
+from pytest_fairgate.models.adapters import met_gaps
 from pytest_fairgate.models.adapters.base import Adapter, Categories, Refit, TrainedOn
 from pytest_fairgate.models.libraries import is_instance, real_names
 from pytest_fairgate.models.runner import Runner
@@ -26,6 +27,10 @@ class LightGbmAdapter(Adapter):
     @property
     def feature_names(self) -> list[str] | None:
         return real_names(self.original.feature_name())
+
+    @cached_property
+    def never_missing(self) -> set[int]:
+        return met_gaps.of_lightgbm(self.original)
 
     @cached_property
     def scores(self) -> Runner:

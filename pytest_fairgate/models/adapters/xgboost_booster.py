@@ -15,6 +15,7 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array, Column
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.adapters import met_gaps
 from pytest_fairgate.models.adapters.base import (
     Adapter,
     Categories,
@@ -44,6 +45,10 @@ class XgBoostAdapter(Adapter):
     def feature_names(self) -> list[str] | None:
         names: list[str] | None = self.original.feature_names
         return names
+
+    @cached_property
+    def never_missing(self) -> set[int]:
+        return met_gaps.of_xgboost(self.original)
 
     @cached_property
     def scores(self) -> Runner:

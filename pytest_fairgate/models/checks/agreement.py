@@ -23,6 +23,7 @@ from pytest_fairgate.models.checks.other_units import require_known_units
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
+from pytest_fairgate.models.checks.unfilled import unfilled_notes
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Typed
@@ -70,7 +71,7 @@ class Agreement:
             require_missing_as_trained(probe, dataset)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
-            self.notes += constant_notes(probe, dataset)
+            self.notes += constant_notes(probe, dataset) + unfilled_notes(probe, dataset)
         self.notes += guessed_order(probe)
         return probe
 

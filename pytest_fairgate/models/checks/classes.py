@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.attributes import plain_spelling
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.names import are_synonyms, squeezed
+from pytest_fairgate.models.names import require_one_word
 from pytest_fairgate.models.runner import follow_from
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
@@ -51,14 +50,8 @@ def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> No
 
 def require_one_word_for_favorable(classifier: Classifier) -> None:
     """Beside a favourable 'Yes', 'Y' would count as a refusal."""
-    rule, favorable = classifier.rule, classifier.task.favorable
-    for good in () if rule.knows_all_classes else favorable:
-        alike = [one for one in rule.classes if _is_other_word(one, good)]
-        if len({one in favorable for one in alike}) > 1:
-            raise FairgateError(
-                f"The decisions hold {listing(alike)}, which seem to mean the same, and only some "
-                "are favourable. Spell them in one way, or list each in favorable."
-            )
+    if not classifier.rule.knows_all_classes:
+        require_one_word("The decisions hold", classifier.rule.classes, classifier.task.favorable)
 
 
 def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) -> None:
@@ -116,15 +109,3 @@ def _refuse_ambiguity(classifier: Classifier, source: str, names: Sequence[Any])
             f"{source} {listing(names)}. So favorable could mean either. Name the outputs in "
             "order with classes=[...]."
         )
-
-
-def _is_other_word(one: Any, other: Any) -> bool:
-    """As 'Approve' is for 'Approved', but not 'A' for 'AA'."""
-    short, long = sorted((plain_spelling(one), plain_spelling(other)), key=len)
-    if {short, long} <= {"1", "1.0", "true"} or {short, long} <= {"0", "0.0", "false"}:
-        return True
-    if any(map(str.isdigit, long)):
-        return short == long
-    endings = ("", "d", "ed", "s") if len(short) > 3 else ()
-    inflected = any(squeezed(short) + ending == squeezed(long) for ending in endings)
-    return inflected or are_synonyms(short, long)

@@ -11,7 +11,7 @@ _XGBOOST_START = re.compile(rb'\s*\{(\s*"|L\x00{7}\x07)learner')
 
 
 def load_xgboost(file: Path) -> Any:
-    """A `Booster`, whether that or an `XGBClassifier` saved it."""
+    """A `Booster`, unless that would decide otherwise than the `XGBClassifier` that saved it."""
     content = file.read_bytes()
     if not _XGBOOST_START.match(content):
         raise FairgateError(
@@ -20,7 +20,13 @@ def load_xgboost(file: Path) -> Any:
         )
     import xgboost
 
-    return xgboost.Booster(model_file=bytearray(content))
+    booster = xgboost.Booster(model_file=bytearray(content))
+    is_estimators = "classifier" in (booster.attr("scikit_learn") or "")
+    if not (is_estimators and "binary:logitraw" in booster.save_config()):
+        return booster
+    estimator = xgboost.XGBClassifier()  # which cuts such logits at 0.5, and not at 0
+    estimator.load_model(bytearray(content))
+    return estimator
 
 
 def load_lightgbm(file: Path) -> Any:
@@ -39,9 +45,10 @@ def load_lightgbm(file: Path) -> Any:
 
 
 def load_catboost(file: Path) -> Any:
-    """A `CatBoostClassifier`, unless the model has no classes."""
+    """A classifier or a regressor. A plain `CatBoost` gives Tweedie's numbers as logarithms."""
     import catboost
 
     model = catboost.CatBoost().load_model(str(file))
     classifies = len(model.classes_) or model.get_all_params()["loss_function"] == "CrossEntropy"
-    return catboost.CatBoostClassifier().load_model(str(file)) if classifies else model
+    kind = catboost.CatBoostClassifier if classifies else catboost.CatBoostRegressor
+    return kind().load_model(str(file))

@@ -121,7 +121,7 @@ def _require_one_set(checkpoint: Mapping[str, Any], key: str, file: Path) -> Non
             return False
         # torch's AveragedModel puts "module." before each name.
         theirs = {str(name).removeprefix("module."): one for name, one in part.items()}
-        pairs = [(one, theirs.get(name)) for name, one in own.items() if one.ndim > 1]
+        pairs: list[tuple[Any, Any]] = [(x, theirs.get(k)) for k, x in own.items() if x.ndim > 1]
         if pairs and all(getattr(other, "shape", None) == one.shape for one, other in pairs):
             return not all(one.equal(other) for one, other in pairs)
         return any(map(is_rival, part.values()))

@@ -1,6 +1,7 @@
 """A score stands for the class that it is taken for, and is cut where the user meant."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -130,3 +131,28 @@ def test_two_words_for_the_favourable_decision():
     assert_refused(Audit.from_predictions(rows, favorable="Yes", **recorded), "mean the same")
     both = Audit.from_predictions(rows, favorable=["Yes", "Y"], **recorded)
     assert_true_spd(both, rows.y, rows.sex)
+
+
+@pytest.mark.parametrize("word", ["Y", "1", "true"])
+def test_a_label_with_two_words_for_the_favourable_class_is_refused(word):
+    rows = pd.DataFrame(
+        {"sex": list("FFFMMM"), "decision": ["Yes", "No", "No"] * 2}
+        | {"y": ["Yes", word, "No", "Yes", "No", "No"]}
+    )
+    roles = {"protected": "sex", "favorable": "Yes", "label": "y"}
+    with pytest.raises(FairgateError, match="seem to mean the same"):
+        Audit.from_predictions(rows, prediction="decision", **roles).equal_opportunity()
+
+
+def test_a_table_of_scores_must_have_the_order_of_classes():
+    rows = pd.DataFrame({"sex": list("FFMM"), "chance": [0.1, 0.9, 0.8, 0.7]})
+
+    def ratio(classes):
+        def model(rows):
+            return pd.DataFrame({"hire": rows.chance, "reject": 1 - rows.chance})
+
+        return Audit(model, rows, protected="sex", favorable="hire", classes=classes).impact_ratio()
+
+    assert ratio(["hire", "reject"]).value == 0.5
+    with pytest.raises(FairgateError, match="columns are 'hire', 'reject'"):
+        ratio(["reject", "hire"])

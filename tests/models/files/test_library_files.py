@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 import pytest
 
-from pytest_fairgate import FairgateError, load_model
+from pytest_fairgate import Audit, FairgateError, load_model
 from tests.hiring import FEATURES, applicants, assert_true_spd, audit, pipeline
 from tests.models.kinds import (
     NUMBERED,
@@ -151,3 +151,24 @@ def test_a_checkpoint_that_names_its_builder_as_lightnings_cli_does_needs_trust(
         load_model(tmp_path / "last.ckpt", architecture=lightning_class())
     with pytest.raises(FairgateError, match="absent"):
         load_model(tmp_path / "last.ckpt", architecture=lightning_class(), trusted=True)
+
+
+@pytest.mark.parametrize("loss", ["Poisson", "Tweedie:variance_power=1.5", "RMSE"])
+def test_a_catboost_regressor_keeps_its_scale(loss, tmp_path):
+    from catboost import CatBoostRegressor
+
+    rows = applicants(300)
+    model = CatBoostRegressor(10, loss_function=loss, verbose=0, allow_writing_files=False)
+    model.fit(rows[["skill"]], 50 + 20 * rows.y).save_model(str(tmp_path / "m.cbm"))
+    found = Audit(tmp_path / "m.cbm", rows, protected="sex", favorable="higher").predict(rows)
+    assert found == pytest.approx(model.predict(rows[["skill"]]))
+
+
+def test_an_xgboost_classifier_of_raw_logits_keeps_its_cut(tmp_path):
+    from xgboost import XGBClassifier
+
+    rows = applicants(300)
+    model = XGBClassifier(n_estimators=3, objective="binary:logitraw").fit(rows[["skill"]], rows.y)
+    model.save_model(tmp_path / "m.ubj")
+    found = Audit(tmp_path / "m.ubj", rows, protected="sex", favorable=1).predict(rows)
+    assert found.tolist() == model.predict(rows[["skill"]]).tolist()
