@@ -31,6 +31,11 @@ class _Work:
 _work: WeakKeyDictionary[Evaluation, _Work] = WeakKeyDictionary()
 
 
+def allowance_of(evaluation: Evaluation) -> Allowance:
+    """The time that this audit's automatic profiles share."""
+    return _work.setdefault(evaluation, _Work()).allowance
+
+
 class ProfileMethods(PeopleMethods):
     """The causal profile. Each is computed once for as long as the model stays the same."""
 

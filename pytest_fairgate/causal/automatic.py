@@ -1,6 +1,7 @@
 """Profiles that nobody asked for by name. Those of one audit share a bound on their time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from math import inf, prod
 from time import monotonic
@@ -9,6 +10,7 @@ from pytest_fairgate.causal.budget import FEWEST_ROWS
 from pytest_fairgate.causal.deadline import OutOfTimeError, check_time, seconds_left, stopping_after
 from pytest_fairgate.causal.figures import conclude
 from pytest_fairgate.causal.likeliest import column_scores, likeliest_first
+from pytest_fairgate.causal.own_effect import own_effect
 from pytest_fairgate.causal.profile import Profile
 from pytest_fairgate.causal.profiler import OVER_BUDGET, Recordings
 from pytest_fairgate.causal.question import Question, ask, has_profile
@@ -25,6 +27,7 @@ from pytest_fairgate.metrics.metric import Metric
 LEAST_SECONDS = 10.0
 _SPARE = 0.1  # of the bound, for the steps that are under way when time runs out
 _SHARE = 0.7  # of the time that is left, so that later checks get some
+_OWN_EFFECT_SHARE = 0.4
 _MOST_CELLS, _MOST_ROWS = 15_000_000, 250_000  # held in memory
 _LEAST_ROWS = 64
 _FIRST_RUNS = 150  # about eight variables' worth: the first rows are few enough to finish these
@@ -52,20 +55,15 @@ class Allowance:
         command: str,
     ) -> Profile:
         """As much of the profile as there is time for."""
-        bound, started = max(LEAST_SECONDS, gate_seconds), monotonic()
-        seconds = (bound * (1 - _SPARE) - self._spent) * _SHARE
-        why = f"an audit's automatic profiles stop after {bound:.0f} s"
+        why = f"an audit's automatic profiles stop after {max(LEAST_SECONDS, gate_seconds):.0f} s"
         finished: list[Tally] = []
-        try:
-            with stopping_after(seconds):
-                # A pass over all rows cannot be stopped, so it starts only if it will end in time.
-                if seconds_left() <= gate_seconds * _share_run_again(evaluation, metric, protected):
-                    raise OutOfTimeError
-                question = ask(evaluation, metric, protected)
-                for tally in self._attempts(question, options, recordings):
-                    finished = [*finished[-1:], tally]
-        finally:
-            self._spent += monotonic() - started
+        with self._spending(_SHARE, gate_seconds):
+            # A pass over all rows cannot be stopped, so it starts only if it will end in time.
+            if seconds_left() <= gate_seconds * _share_run_again(evaluation, metric, protected):
+                raise OutOfTimeError
+            question = ask(evaluation, metric, protected)
+            for tally in self._attempts(question, options, recordings):
+                finished = [*finished[-1:], tally]
         # An attempt on more rows counts only if it got as far.
         best = max(reversed(finished), key=lambda one: len(one.figures), default=None)
         if best is None or (best.variables and not best.figures):
@@ -75,6 +73,29 @@ class Allowance:
         cure = command.replace("{", "{{").replace("}", "}}")
         cut = f"It covers {{}}, the likeliest columns first, as {why}. For the whole, run: {cure}"
         return conclude(question, best, OVER_BUDGET if best.is_over_budget else cut)
+
+    def own_effect(
+        self,
+        evaluation: Evaluation,
+        metric: Metric,
+        protected: Sequence[Attribute],
+        gate_seconds: float,
+    ) -> float | None:
+        """`own_effect`, on as many rows as there is time for."""
+        with self._spending(_OWN_EFFECT_SHARE, gate_seconds):
+            if seconds_left() > self._slowest_call:
+                return own_effect(evaluation, metric, protected)
+        return None
+
+    @contextmanager
+    def _spending(self, share: float, gate_seconds: float) -> Iterator[None]:
+        """Stop the block once it has taken `share` of the time that is left."""
+        bound, started = max(LEAST_SECONDS, gate_seconds), monotonic()
+        try:
+            with stopping_after((bound * (1 - _SPARE) - self._spent) * share):
+                yield
+        finally:
+            self._spent += monotonic() - started
 
     def _attempts(
         self, question: Question, options: Options, recordings: Recordings

@@ -8,14 +8,16 @@ import pytest
 from torch import nn
 
 from pytest_fairgate import FairgateError, Protected
-from pytest_fairgate.causal import automatic, deadline
+from pytest_fairgate.causal import automatic, deadline, own_effect
+from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.profile_methods import allowance_of
 from tests.helpers import assert_same_profile, audit_of, balanced, people
 
 
 @pytest.fixture
 def clock(monkeypatch):
     now = [0.0]
-    for module in (automatic, deadline):
+    for module in (automatic, deadline, own_effect):
         monkeypatch.setattr(module, "monotonic", lambda: now[0])
     return now
 
@@ -34,6 +36,15 @@ def slow_audit(clock, per_row=0.0, per_call=0.0, rows=3000, columns=20, **option
     audit.cds()
     clock[0] = 0
     return audit
+
+
+@pytest.mark.parametrize(("per_row", "is_found"), [(0, True), (2e-3, True), (0.05, False)])
+def test_the_share_of_the_attribute_itself_is_within_the_bound(clock, per_row, is_found):
+    audit = slow_audit(clock, per_row)
+    about = audit.evaluation, METRICS["spd"], audit.dataset.select(["h"])
+    found = [allowance_of(audit.evaluation).own_effect(*about, 0) for _ in range(8)]
+    assert clock[0] <= 10
+    assert 0.01 < found[0] < 0.1 if is_found else found[0] is None
 
 
 def test_with_time_enough_it_is_the_whole_profile(clock):

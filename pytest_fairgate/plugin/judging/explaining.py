@@ -83,15 +83,17 @@ class Explainer:
 
     def _profile(self, verdict: Verdict) -> ProfileRecord:
         from pytest_fairgate.causal.own_effect import own_effect
+        from pytest_fairgate.profile_methods import allowance_of
         from pytest_fairgate.report.build.profiles import profile_record
 
         measure = verdict.measure
         audit, metric, source = measure.audit, measure.metric, self._supply.source_of(measure.audit)
         options = source.configured.profile_options if source else {}
+        about = measure.evaluation, metric, audit.dataset.select(measure.attributes)
         if self._options.whole_profile:
             profile = audit.profile(*measure.attributes, metric=metric.name, **options)
-        else:
-            options |= {"gate_seconds": self._gate_seconds.get(audit, 0), "command": _WHOLE}
-            profile = audit.automatic_profile(*measure.attributes, metric=metric.name, **options)
-        protected = audit.dataset.select(measure.attributes)
-        return profile_record(profile, own_effect(measure.evaluation, metric, protected))
+            return profile_record(profile, own_effect(*about))
+        seconds = self._gate_seconds.get(audit, 0)
+        options |= {"gate_seconds": seconds, "command": _WHOLE}
+        profile = audit.automatic_profile(*measure.attributes, metric=metric.name, **options)
+        return profile_record(profile, allowance_of(measure.evaluation).own_effect(*about, seconds))
