@@ -133,7 +133,7 @@ def _by_band(name: str, column: Column, cuts: list[float]) -> Attribute:
             "leave them empty."
         )
     # In the column's own precision, so that a float32 0.1 is not above a cut at 0.1.
-    numbers = np.array(list(values.array))
+    numbers = np.array(list(values.array), getattr(values.dtype, "numpy_dtype", None))
     edges = np.array(cuts, dtype=numbers.dtype if numbers.dtype.kind == "f" else float)
     band_of_value = np.searchsorted(edges, numbers)
     chosen = np.concatenate(

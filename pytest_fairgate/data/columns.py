@@ -20,7 +20,8 @@ def distinct(column: Column) -> tuple[Array, Column]:
     The values keep the column's type, so they can be written back into it.
     """
     try:
-        codes, _ = pd.factorize(column)
+        # Arrow's floats tell NaN from null, and both are missing.
+        codes, _ = pd.factorize(as_numbers(column) if column.dtype.kind == "f" else column)
     except TypeError:  # cells such as images cannot be hashed; each object is its own value
         codes, _ = pd.factorize(column.map(id))
         return codes, column.iloc[a_row_of_each(codes)]
