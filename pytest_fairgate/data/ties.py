@@ -19,9 +19,11 @@ from pytest_fairgate.data.copies import (
     words_of,
 )
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.sampling import at_random
 
 _FORMS_OF_ADDRESS = frozenset("mr mrs ms miss mx herr frau mme mlle sr sra".split())
 _MOST_VALUES = 12  # a column with more, such as one of names, is a proxy and not a recoding
+_ARRAY_ROWS = 1_000
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
 
 
@@ -39,7 +41,32 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
         )
     ]
     named = [name for name in features if _is_named_copy(attribute, dataset, name)]
-    return list(dict.fromkeys([*named, *titles, *_other_dummies(attribute, dataset, features)]))
+    dummies = _other_dummies(attribute, dataset, features)
+    return list(
+        dict.fromkeys([*named, *titles, *dummies, *arrays_holding(attribute, dataset, features)])
+    )
+
+
+def arrays_holding(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """The features with a list of numbers in each cell, of which the attribute fixes one."""
+    own = list(attribute.targets.columns)
+    if not (own and features):
+        return []
+    rows = next(dataset.table.chunks([*dict.fromkeys([*own, *features])]))[1]
+    cells = {name: rows[name].iloc[0] for name in features if rows[name].dtype == object}
+    rows = rows.iloc[at_random(len(rows), _ARRAY_ROWS)]
+    found = []
+    for name in (name for name, cell in cells.items() if np.ndim(cell) == 1):
+        keys = value_keys(rows[own], attribute.targets)[0]
+        numbers = pd.DataFrame(
+            rows[name].dropna().tolist(), rows[name].notna().to_numpy().nonzero()[0]
+        )
+        places = numbers.loc[:, numbers.nunique().between(2, keys.max() + 1)]
+        if any(
+            fixed_by(keys[one.index], distinct(one)[0]) is not None for _, one in places.items()
+        ):
+            found.append(name)
+    return found
 
 
 def giveaways(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:

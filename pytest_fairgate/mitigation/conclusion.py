@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 
+from pytest_fairgate.errors import counted
 from pytest_fairgate.mitigation.aiming.aim import Aim, plain_subject
 from pytest_fairgate.mitigation.winner import Entrant, best_barred, nearest
 
+_FEW_PEOPLE = 50
 
-def conclusion(aim: Aim, entrants: Sequence[Entrant], best: Entrant | None) -> str:
+
+def conclusion(
+    aim: Aim, entrants: Sequence[Entrant], best: Entrant | None, smallest: tuple[int, str]
+) -> str:
+    """`smallest` is the size and the name of the smallest group that is compared."""
     if aim.goals and all(goal.met_today for goal in aim.goals):
         also = f" The cheapest method that also meets them is {best.method}." if best else ""
         return f"The model already meets the limits, so it needs no fix.{also}"
@@ -26,12 +32,26 @@ def conclusion(aim: Aim, entrants: Sequence[Entrant], best: Entrant | None) -> s
         if near := nearest(entrants):
             sentences.append(f"The nearest is {near.method}, which {_effect(near)}.")
             sentences.append(f"It {near.shortcoming}.")
+            sentences.append(_way_on(near, *smallest))
     if barred := best_barred(entrants, best):
         sentences.append(
             f"Against the rules, {barred.method} {_effect(barred)}. It {barred.breaks}, so it wins "
             f"only if you allow {' and '.join(map(repr, barred.lacks))}."
         )
     return " ".join(sentences)
+
+
+def _way_on(near: Entrant, people: int, group: str) -> str:
+    if people < _FEW_PEOPLE:
+        return (
+            f"The group {group} has only {counted(people, 'row')}, so its rate is largely chance: "
+            "get more of them, or leave such groups out with min_group_size."
+        )
+    if near.missed or near.tuned.is_sure:
+        return (
+            "A looser limit, or features that depend less on the group, may leave room for a fix."
+        )
+    return "More training rows, or a slightly looser limit, may settle it."
 
 
 def _effect(one: Entrant) -> str:

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.groups import group_text
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
+from pytest_fairgate.metrics.outcomes import Outcomes
 from pytest_fairgate.mitigation.aiming.aim import MOST_CDS_RISE, Aim
 
 # Closing one gap can widen these.
@@ -81,12 +81,24 @@ def standing(audit: Audited, aim: Aim) -> Standing:
         "favorable_rate": parity.favorable_rate,
         **{name: figure(name) for name in OTHER_METRICS},
     }
-    groups: Any = next(iter(parity.breakdown.values()), [])
     weights = outcomes.dataset.weights
     deserving = outcomes.favorable_labels * (1 if weights is None else weights)
     favored = np.mean([one.outcomes.favored for one in at_cuts.values()], axis=0)
     found = float(np.sum(deserving * favored) / max(np.sum(deserving), 1e-12))
-    return Standing(figures, {group_text(one.group): one.value for one in groups}, found, cds)
+    return Standing(figures, _rates(next(iter(at_cuts.values())).outcomes, aim), found, cds)
+
+
+def _rates(outcomes: Outcomes, aim: Aim) -> dict[str, float]:
+    """Over the same rows for every candidate, whichever slice decides its gap."""
+    dataset = outcomes.dataset
+    grouping = dataset.grouping(dataset.select(aim.attributes))
+    weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+    favored, everyone = (
+        np.bincount(grouping.codes + 1, one)[1:] for one in (weights * outcomes.favored, weights)
+    )
+    return {
+        grouping.text_of(at): favored[at] / everyone[at] for at in np.flatnonzero(everyone).tolist()
+    }
 
 
 def _auc(evaluation: Evaluation) -> float:

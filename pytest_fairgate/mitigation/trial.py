@@ -30,6 +30,7 @@ class Trial:
         code: Python that applies and saves the winner, given a variable `audit`; None without one.
         conclusion: Who won and at what price, or else what came nearest.
         rates: Each group's favourable rate, with a row for the model as it is and for each method.
+            With several cut-offs, it is at the first.
         frontiers: The `gap` and `cost` of each setting that a `method` tried, on the tuning rows:
             those training rows that are set aside to choose the settings.
         limit: The limit on `gap`, if there is one.

@@ -9,11 +9,14 @@ from typing import Any
 import pandas as pd
 
 from pytest_fairgate.causal.method_catalog import METHODS
+from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.protected import as_list
+from pytest_fairgate.data.ties import arrays_holding
 from pytest_fairgate.errors import FairgateError, require_known
 from pytest_fairgate.metrics.catalog import subject
+from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.metrics.measure import Measure
-from pytest_fairgate.mitigation.aiming.aim import Aim
+from pytest_fairgate.mitigation.aiming.aim import PROTECTED, Aim
 from pytest_fairgate.mitigation.aiming.point import is_near_constant
 from pytest_fairgate.mitigation.conclusion import conclusion
 from pytest_fairgate.mitigation.deciders.remembering import remembering_answers
@@ -114,6 +117,8 @@ def run_trial(
 ) -> Trial:
     """`arguments` are what `mitigate` must be given, as code, to fit as this trial does."""
     aim, problem.is_compared = problem.aim, True
+    if PROTECTED not in aim.allow:
+        _require_uses_in_sight(audit.evaluation)
     run, rows = _Run(audit, problem, audit_of), {}
     progress = Progress(
         f"trying methods for {subject(aim.metric.name, aim.attributes)}", len(methods)
@@ -135,12 +140,32 @@ def run_trial(
         best.method if best else None,
         run.candidates,
         _code(run.candidates[best.method].model, arguments) if best else None,
-        conclusion(aim, run.entrants, best),
+        conclusion(aim, run.entrants, best, _smallest_group(audit.evaluation.dataset, aim)),
         pd.DataFrame.from_dict(run.rates, orient="index"),
         pd.DataFrame(run.points, columns=["method", "gap", "cost"]),
         _limit_on_gap(aim),
         tuple(map(str, aim.limits)),
         aim.keep_rate,
+    )
+
+
+def _require_uses_in_sight(evaluation: Evaluation) -> None:
+    dataset, features = evaluation.dataset, evaluation.classifier.features
+    for attribute in dataset.attributes.values():
+        for name in arrays_holding(attribute, dataset, features):
+            raise FairgateError(
+                f"There is no trial, as {name!r} holds {attribute.name} among other numbers, where "
+                "a fix could lean on it unseen. Give each number a column of its own and list "
+                f"those in features, or allow {PROTECTED!r}."
+            )
+
+
+def _smallest_group(dataset: Dataset, aim: Aim) -> tuple[int, str]:
+    """Of those that a missed limit compares: its people, and its name."""
+    missed = [one.attributes for one in aim.goals if one.attributes and not one.met_today]
+    groupings = [dataset.grouping(dataset.select(one)) for one in missed or [aim.attributes]]
+    return min(
+        (int(size), one.text_of(at)) for one in groupings for at, size in enumerate(one.sizes())
     )
 
 

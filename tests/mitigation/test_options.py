@@ -42,6 +42,27 @@ def test_the_winner_meets_the_limit_on_fresh_rows(options):
         assert "under select" in trial.table.loc["group-thresholds", "reason"]
 
 
+@pytest.mark.parametrize("options", [{"select": {"share": [0.1, 0.5]}}, {"within": "site"}])
+def test_the_groups_rates_add_up_to_the_overall_rate(options):
+    trial = pipeline_audit(data=ROWS, train=TRAIN, **options).trial(
+        "sex", limit=0.15, methods=["reweighing"]
+    )
+    overall = trial.rates @ ROWS.sex.value_counts(normalize=True)
+    expected = [trial.before["favorable_rate"], *trial.table.favorable_rate]
+    assert overall.tolist() == pytest.approx(expected)
+
+
+def test_without_a_winner_a_tiny_group_is_named():
+    def with_a_few_others(rows):
+        return rows.assign(team=np.where(np.arange(len(rows)) % 500, rows.sex, "other"))
+
+    data, train = map(with_a_few_others, (ROWS, TRAIN))
+    audit = pipeline_audit(data=data, train=train, protected="team")
+    trial = audit.trial("team", limit=0.01, methods=["reweighing"])
+    assert trial.best is None
+    assert "The group other has only 12 rows" in trial.conclusion
+
+
 def test_a_network_under_select():
     audit = network_audit(data=ROWS, train=TRAIN, features=loans.FEATURES, select="above-median")
     assert 0.1 < audit.mitigate("prejudice-remover", "sex", limit=0.2).spd("sex").value <= 0.2

@@ -85,7 +85,7 @@ def _as_dict(item: Any) -> Mapping[Any, Any]:
     if not isinstance(item, Mapping):
         raise FairgateError(
             f"The data yields items of type {type(item).__name__}, whose parts have no names. "
-            "Make it yield dicts, as in {'x': x, 'sex': sex, 'label': y}, or give a dict of "
-            "whole tensors."
+            "Make it yield dicts with a key for each column, as in {'age': age, 'sex': sex, "
+            "'label': y}, or give a dict of whole tensors."
         )
     return item

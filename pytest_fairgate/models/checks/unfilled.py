@@ -14,7 +14,7 @@ _STANDARD_ERRORS = 4
 
 def unfilled_notes(probe: Probe, dataset: Dataset) -> list[str]:
     """A note for each such feature. Raises if it is missing for most rows, or for one group's."""
-    features = {}
+    features: dict[str | None, None] = {}
     for one, table in probe.whole_tables:
         gaps = np.flatnonzero(table.isna().any().to_numpy()).tolist()
         for at in one.reader.never_missing.intersection(gaps) if gaps else ():

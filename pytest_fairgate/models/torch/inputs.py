@@ -21,6 +21,7 @@ def to_tensors(inputs: Any, module: nn.Module) -> Any:
     embeds = any(isinstance(part, nn.Embedding | nn.EmbeddingBag) for part in module.modules())
 
     def convert(leaf: Any) -> Any:
+        leaf = _stacked(leaf)
         table = isinstance(leaf, pd.DataFrame)
         # Whole numbers are indices where the user built a tensor, or the module may look them up.
         indices = isinstance(leaf, Tensor) or is_branch(inputs) or (embeds and not table)
@@ -31,6 +32,15 @@ def to_tensors(inputs: Any, module: nn.Module) -> Any:
         return tensor.to(reference.device, tensor.dtype if keep else reference.dtype).contiguous()
 
     return map_leaves(convert, inputs)
+
+
+def _stacked(leaf: Any) -> Any:
+    """A lone column with an array in each cell is the batch of those arrays."""
+    if isinstance(leaf, pd.DataFrame) and leaf.shape[1] == 1:
+        cells = leaf.iloc[:, 0].to_numpy()
+        if len(cells) and isinstance(cells[0], np.ndarray) and len(set(map(np.shape, cells))) == 1:
+            return np.stack(list(cells))
+    return leaf
 
 
 def _as_tensor(leaf: Any) -> Any:
