@@ -83,6 +83,7 @@ def _define_init(parser: argparse.ArgumentParser) -> None:
     add("--count", metavar="COLUMN", help="how many people each row stands for")
     add("--weight", metavar="COLUMN", help="how much say each row has")
     add("--min-group-size", type=number, metavar="N", help="in rows, or under 1 as a share")
+    add("--missing", choices=["drop"], help="leave out rows that lack a group or a label")
     add("--reference", nargs="+", metavar="NAME=GROUP", help="compare the others with this group")
     add(
         "--probabilities",

@@ -20,6 +20,7 @@ _INIT_FLAGS = {
     "cuts": "--protected NAME=CUT,CUT",
     "task": "--task regression",
     "select": "--select share=0.3",
+    "missing='drop": "--missing drop",
     "min_group_size": "--min-group-size N",
 }
 _FOR_MODELS = ("trusted", "architecture", "transform", "features")

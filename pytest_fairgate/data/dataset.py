@@ -21,7 +21,7 @@ from pytest_fairgate.data.swapped import read_swapped
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.data.tables.base import MemoryTable
 from pytest_fairgate.data.tables.outcomes import with_outcomes
-from pytest_fairgate.errors import FairgateError, require_known, unknown
+from pytest_fairgate.errors import FairgateError, counted, require_known, unknown
 
 
 class Dataset(Labelled):
@@ -175,7 +175,8 @@ class Dataset(Labelled):
     @property
     def too_small(self) -> str:
         """Why a group of fewer people than `min_group_size` is left out."""
-        return f"under min_group_size={self._size_as_given}"
+        as_rows = f", or {counted(self.min_group_size, 'row')}" if self._size_as_given < 1 else ""
+        return f"under min_group_size={self._size_as_given}{as_rows}"
 
     def with_weight(self, per_row: Array) -> Array:
         """`per_row` for the rows that count, which those of weight 0 do not."""

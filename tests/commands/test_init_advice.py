@@ -47,18 +47,27 @@ def test_a_constant_column(rows, init, decision):
     assert init(rows, "--prediction decided --favorable 1")[0] == 0
 
 
-@pytest.mark.parametrize(
-    ("arguments", "setting"),
-    [("--score age --threshold 99", "allow_constant"), ("--prediction p", "missing")],
-)
-def test_a_cure_that_has_no_flag_comes_as_a_table(project, rows, init, arguments, setting):
-    rows = rows.mask(rows.age.eq(20).to_numpy()[:, None] & (rows.columns == "label"))
-    rows = rows if setting == "missing" else rows.drop(columns="label")
-    status, said = init(rows, f"{arguments} --favorable 1 --protected sex")
+def test_a_cure_that_has_no_flag_comes_as_a_table(project, rows, init):
+    arguments = "--score age --threshold 99 --favorable 1 --protected sex"
+    status, said = init(rows.drop(columns="label"), arguments)
     assert (status, "--transform" in said) == (2, False)
     Path("pyproject.toml").write_text(said.partition("by hand:")[2])
-    assert setting in written()
+    assert "allow_constant" in written()
     project.run().assert_outcomes(passed=1)
+
+
+def test_missing_labels_name_their_flag(rows, init):
+    arguments = "--prediction p --favorable 1 --protected sex"
+    status, said = init(rows.assign(label=rows.label.mask(rows.age.eq(20))), arguments)
+    assert (status, "--missing drop" in said) == (2, True)
+    assert init(None, f"{arguments} --missing drop")[0] == 0
+    assert written()["missing"] == "drop"
+
+
+@pytest.mark.parametrize("name", ["Race/Ethnicity", "race_or_ethnicity"])
+def test_race_and_ethnicity_in_one_column_are_protected(rows, init, name):
+    assert init(rows.rename(columns={"sex": name}), "--prediction p --favorable 1")[0] == 0
+    assert name in written()["protected"]
 
 
 def test_an_inverted_column_of_decisions(rows, init):

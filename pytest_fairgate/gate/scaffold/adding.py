@@ -27,7 +27,7 @@ _FILE_KEYS = ("data", "model", "transform", "train")
 _ROLES = ("label", "prediction", "score", "weight", "count", "query", "within", "adjust_for")
 _MOST_CLASSES_LISTED = 12
 # Cures that an error may name, and that only pyproject.toml can express.
-_WITHOUT_A_FLAG = {"allow_constant": True, "missing": "drop"}
+_WITHOUT_A_FLAG = {"allow_constant": True}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ from pytest_fairgate.gate.scaffold.lookalikes import (
 
 # Columns that are protected without being asked for. Other likely ones are only listed.
 _PLAINLY_PROTECTED = re.compile(
-    r"sex|gender|race|ethnicity|ethnic.group|age|religion|disability|disabled|nationality", re.I
+    r"sex|gender|race|(race.{0,5})?ethnicity|ethnic.group|age|religion|disability|disabled"
+    r"|nationality",
+    re.I,
 )
 _MOST_PLAIN_NUMBERS = 10
 _NUMBER_AS_TEXT = r"\s*-?\d+([.,]\d+)?\D*"

@@ -105,8 +105,9 @@ class Results:
         annotating = os.environ.get("GITHUB_ACTIONS") == "true"
         if not (self._options.report or step_summary or annotating):
             return
+        from pytest_fairgate.gate.revision import git
         from pytest_fairgate.report import files
-        from pytest_fairgate.report.build.provenance import as_report, git
+        from pytest_fairgate.report.build.provenance import as_report
         from pytest_fairgate.report.ci import github
 
         report = as_report(outcome, self._provenance)

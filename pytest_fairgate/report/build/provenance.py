@@ -7,10 +7,8 @@ from importlib import metadata
 import tomlkit
 
 from pytest_fairgate.gate.config import Config
-from pytest_fairgate.gate.revision import git, revision_of
+from pytest_fairgate.gate.revision import revision_of
 from pytest_fairgate.report.record import FORMAT_VERSION, Outcome, Provenance, Report
-
-__all__ = ["as_report", "git", "provenance_of"]
 
 _PACKAGES = "pytest-fairgate pytest numpy pandas torch scikit-learn aif360 fairlearn".split()
 
