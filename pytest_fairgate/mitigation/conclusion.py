@@ -19,9 +19,10 @@ def conclusion(
     sentences = []
     if best is not None:
         role = "cheapest fix that meets the limits" if aim.goals else "best method"
-        rates = (f"{one['favorable_rate']:.1%}" for one in (best.before, best.row))
+        was, now = (f"{one['favorable_rate']:.1%}" for one in (best.before, best.row))
+        change = f"stays at {now}" if was == now else f"goes from {was} to {now}"
         sentences.append(f"The {role} is {best.method}, which {_effect(best)}.")
-        sentences.append("The overall favourable rate goes from {} to {}.".format(*rates))
+        sentences.append(f"The overall favourable rate {change}.")
         if best.row["needs_protected"]:
             sentences.append("It needs the protected attribute to decide, which some uses forbid.")
     elif not aim.goals:

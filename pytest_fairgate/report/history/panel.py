@@ -6,17 +6,18 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from pytest_fairgate.report.history import drawing
-from pytest_fairgate.report.record import CheckRecord, Report, Status
+from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text.overview import accidents
-from pytest_fairgate.report.text.wording import STATUS_WORDS
+from pytest_fairgate.report.text.wording import STATUS_WORDS, Standing, standing
 
 # For each report that has the metric, by its place in time: its checks of that one value.
 Series = dict[int, list[CheckRecord]]
 
-_MARKERS: dict[Status, tuple[str, str]] = {
+_MARKERS: dict[Standing, tuple[str, str]] = {
     "failed": ("X", drawing.RED),
     "waived": ("D", drawing.AMBER),
     "xfailed": ("s", drawing.AMBER),
+    "accepted": ("^", drawing.AMBER),
     "passed": ("o", drawing.GREEN),
 }
 _INCOMPLETE: dict[str, Any] = {"fill": False, "hatch": "//", "color": drawing.RULE, "lw": 0}
@@ -25,15 +26,15 @@ _INCOMPLETE: dict[str, Any] = {"fill": False, "hatch": "//", "color": drawing.RU
 def draw_panel(axes: Axes, series: Series, reports: list[Report]) -> None:
     places = range(len(reports))
     values, limits = [math.nan] * len(places), [math.nan] * len(places)
-    points: dict[Status, list[int]] = {status: [] for status in _MARKERS}
+    points: dict[Standing, list[int]] = {status: [] for status in _MARKERS}
     for place, checks in series.items():
-        worst = min(checks, key=lambda check: list(_MARKERS).index(check["status"]))
+        worst = min(checks, key=lambda check: list(_MARKERS).index(standing(check)))
         limits[place] = _strictest_limit(checks)
         if worst["value"] is None:
-            _remark(axes, place, f"{STATUS_WORDS[worst['status']]}, not measurable")
+            _remark(axes, place, f"{STATUS_WORDS[standing(worst)]}, not measurable")
             continue
         values[place] = worst["value"]
-        points[worst["status"]].append(place)
+        points[standing(worst)].append(place)
     for place, report in enumerate(reports):
         if accidents(report):
             axes.axvspan(place - 0.5, place + 0.5, label="incomplete run", **_INCOMPLETE)

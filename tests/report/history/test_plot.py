@@ -50,6 +50,12 @@ def test_a_panel_draws_values_intervals_and_the_strictest_limit():
     assert [text.get_text() for text in axes.texts] == ["FAIL, not measurable"]
 
 
+def test_a_value_that_an_update_accepted_is_no_plain_pass():
+    axes = Figure().subplots()
+    draw_panel(axes, {0: [check(), check(regression=True, accepted=True)]}, [report()])
+    assert {line.get_label() for line in axes.lines} & {"ACCEPTED", "pass"} == {"ACCEPTED"}
+
+
 @pytest.mark.parametrize(
     ("choice", "titles"),
     [
