@@ -1,14 +1,10 @@
 """The method of `Audit` that finds the causes of a metric."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING
 
-from pytest_fairgate.causal.automatic import Allowance
 from pytest_fairgate.causal.budget import DEFAULT_BUDGET
 from pytest_fairgate.causal.profile import Profile
-from pytest_fairgate.causal.profiler import Recordings, compute_profile
-from pytest_fairgate.causal.workbench import Options
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.protected import as_list
 from pytest_fairgate.errors import require_known
@@ -17,23 +13,8 @@ from pytest_fairgate.metrics.evaluation import Evaluation
 from pytest_fairgate.people_methods import PeopleMethods
 from pytest_fairgate.privacy import hiding_rows
 
-
-@dataclass
-class _Work:
-    """What has been done for one model on one table."""
-
-    asked: dict[object, Profile] = field(default_factory=dict)
-    automatic: dict[object, Profile] = field(default_factory=dict)
-    recordings: Recordings = field(default_factory=Recordings)
-    allowance: Allowance = field(default_factory=Allowance)
-
-
-_work: WeakKeyDictionary[Evaluation, _Work] = WeakKeyDictionary()
-
-
-def allowance_of(evaluation: Evaluation) -> Allowance:
-    """The time that this audit's automatic profiles share."""
-    return _work.setdefault(evaluation, _Work()).allowance
+if TYPE_CHECKING:  # a run whose gates pass never needs the profiler
+    from pytest_fairgate.causal.kept import Kept
 
 
 class ProfileMethods(PeopleMethods):
@@ -76,6 +57,9 @@ class ProfileMethods(PeopleMethods):
             >>> audit.profile("male", metric="spd").attributes.to_dict()
             {'skill': 0.5}
         """
+        from pytest_fairgate.causal.profiler import compute_profile
+        from pytest_fairgate.causal.workbench import Options
+
         evaluation, chosen, work = self._profiling(metric, attributes)
         options = Options(steps, _names(layers), budget)
         key = metric, tuple(attribute.name for attribute in chosen), options
@@ -123,6 +107,8 @@ class ProfileMethods(PeopleMethods):
             >>> profile.attributes.to_dict(), profile.notes
             ({'skill': 0.5}, ())
         """
+        from pytest_fairgate.causal.workbench import Options
+
         evaluation, chosen, work = self._profiling(metric, attributes)
         options = Options(layers=_names(layers), budget=budget)
         names = tuple(attribute.name for attribute in chosen)
@@ -142,11 +128,13 @@ class ProfileMethods(PeopleMethods):
 
     def _profiling(
         self, metric: str, attributes: Sequence[str]
-    ) -> tuple[Evaluation, list[Attribute], _Work]:
+    ) -> tuple[Evaluation, list[Attribute], "Kept"]:
+        from pytest_fairgate.causal.kept import kept_for
+
         require_known("metric to profile", metric, METRICS)
         evaluation = self.evaluation
         chosen = evaluation.dataset.select(attributes)
-        return evaluation, chosen, _work.setdefault(evaluation, _Work())
+        return evaluation, chosen, kept_for(evaluation)
 
 
 def _names(layers: Sequence[str] | None) -> tuple[str, ...]:

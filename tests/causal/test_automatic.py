@@ -9,8 +9,8 @@ from torch import nn
 
 from pytest_fairgate import FairgateError, Protected
 from pytest_fairgate.causal import automatic, deadline, own_effect
+from pytest_fairgate.causal.kept import kept_for
 from pytest_fairgate.metrics.catalog import METRICS
-from pytest_fairgate.profile_methods import allowance_of
 from tests.helpers import assert_same_profile, audit_of, balanced, people
 
 
@@ -42,7 +42,7 @@ def slow_audit(clock, per_row=0.0, per_call=0.0, rows=3000, columns=20, **option
 def test_the_share_of_the_attribute_itself_is_within_the_bound(clock, per_row, is_found):
     audit = slow_audit(clock, per_row)
     about = audit.evaluation, METRICS["spd"], audit.dataset.select(["h"])
-    found = [allowance_of(audit.evaluation).own_effect(*about, 0) for _ in range(8)]
+    found = [kept_for(audit.evaluation).allowance.own_effect(*about, 0) for _ in range(8)]
     assert clock[0] <= 10
     assert 0.01 < found[0] < 0.1 if is_found else found[0] is None
 

@@ -11,8 +11,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock
-
 from pytest_fairgate.errors import FairgateError
 
 
@@ -27,6 +25,8 @@ class Store:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Other processes wait meanwhile, and so never pay for the same answer too."""
+        from filelock import FileLock  # slow to import
+
         with ExitStack() as stack:
             with self._writing():
                 self._path.parent.mkdir(parents=True, exist_ok=True)

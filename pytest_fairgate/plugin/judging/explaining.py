@@ -82,8 +82,8 @@ class Explainer:
         return is_free and has_profile(evaluation, measure.metric, protected)
 
     def _profile(self, verdict: Verdict) -> ProfileRecord:
+        from pytest_fairgate.causal.kept import kept_for
         from pytest_fairgate.causal.own_effect import own_effect
-        from pytest_fairgate.profile_methods import allowance_of
         from pytest_fairgate.report.build.profiles import profile_record
 
         measure = verdict.measure
@@ -96,4 +96,5 @@ class Explainer:
         seconds = self._gate_seconds.get(audit, 0)
         options |= {"gate_seconds": seconds, "command": _WHOLE}
         profile = audit.automatic_profile(*measure.attributes, metric=metric.name, **options)
-        return profile_record(profile, allowance_of(measure.evaluation).own_effect(*about, seconds))
+        allowance = kept_for(measure.evaluation).allowance
+        return profile_record(profile, allowance.own_effect(*about, seconds))

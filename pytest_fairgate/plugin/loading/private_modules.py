@@ -71,8 +71,7 @@ class PrivateModules:
         return self._is_own[package]
 
     def _is_source(self, place: str) -> bool:
-        path = Path(place).resolve()
-        if is_library_file(place) or not path.is_relative_to(self._root):
+        if is_library_file(place) or not (path := Path(place).resolve()).is_relative_to(self._root):
             return False
         return not any(path.parent.glob("*.dist-info"))  # packages installed in the project
 
