@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import Attribute, plain_spelling
-from pytest_fairgate.data.columns import distinct
+from pytest_fairgate.data.columns import Array, a_row_of_each, distinct
 from pytest_fairgate.data.copies import (
     fixed_by,
     in_steps,
@@ -20,10 +21,14 @@ from pytest_fairgate.data.copies import (
 )
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
+from pytest_fairgate.data.synonyms import OTHER_NAMES, SYNONYMS
 
 _FORMS_OF_ADDRESS = frozenset("mr mrs ms miss mx herr frau mme mlle sr sra".split())
+_TOO_COMMON = frozenset("and not other true false yes".split())
 _MOST_VALUES = 12  # a column with more, such as one of names, is a proxy and not a recoding
 _ARRAY_ROWS = 1_000
+_COINCIDENCE = np.log(1e-9)
+_STRAYS = 0.02
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
 
 
@@ -41,10 +46,10 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
         )
     ]
     named = [name for name in features if _is_named_copy(attribute, dataset, name)]
-    dummies = _other_dummies(attribute, dataset, features)
-    return list(
-        dict.fromkeys([*named, *titles, *dummies, *arrays_holding(attribute, dataset, features)])
+    others = (
+        one(attribute, dataset, features) for one in (_other_dummies, _products, arrays_holding)
     )
+    return list(dict.fromkeys(chain(named, titles, *others)))
 
 
 def arrays_holding(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
@@ -97,6 +102,37 @@ def _is_named_copy(attribute: Attribute, dataset: Dataset, feature: str) -> bool
     # Values that no two rows share fix anything, so the repeated ones must make up a whole group.
     repeated = pd.Series(codes).duplicated(keep=False).groupby(attribute.codes).mean()
     return repeated.max() > 0.9 and fixed_by(codes, attribute.codes) is not None
+
+
+def _products(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """Features such as `male_x_income`, which are the same for a whole group and vary elsewhere."""
+    groups = np.unique(attribute.codes[screened_rows(dataset.table)], return_inverse=True)[1]
+    sizes, members, kin = np.bincount(groups), a_row_of_each(groups), _kin_words(attribute)
+
+    def is_product(name: str, codes: Array) -> bool:
+        fillers = codes[members]
+        is_even = np.bincount(groups, codes != fillers[groups]) == 0
+        if not is_even.any():
+            return False
+        largest = int(np.argmax(sizes * is_even))
+        is_filler = codes == fillers[largest]
+        if sizes[largest] * np.log(is_filler.mean()) > _COINCIDENCE:
+            return False
+        # Without a telling name it must split the groups cleanly, since no man is pregnant either.
+        strays = is_filler[~is_even[groups]]
+        is_clean = codes.max() >= _MOST_VALUES and strays.sum() < _STRAYS * len(strays)
+        return bool(words_of(name) & kin) or (is_clean and attribute.observed is None)
+
+    codes = screened_codes(dataset.table, features)
+    return [name for name in features if is_product(name, codes[name])]
+
+
+def _kin_words(attribute: Attribute) -> set[str]:
+    """Words that name the attribute or one of its groups."""
+    words = words_of(attribute.name)
+    words |= {OTHER_NAMES[word] for word in words & OTHER_NAMES.keys()}
+    words |= words_of(*attribute.groups, *(chain(*SYNONYMS[:2]) if "sex" in words else ()))
+    return {word for word in words if len(word) > 2 and word.isalpha()} - _TOO_COMMON
 
 
 def _other_dummies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.checks.classes import (
     require_decisions_not_points,
+    require_fitting_rule,
     require_one_word_for_favorable,
     require_plain_numbering,
     require_scores_follow_decisions,
@@ -125,6 +126,7 @@ class Run:
             self.consistency.check(span, rows, inputs, outputs)
             if span.start == 0:
                 require_scores_follow_decisions(classifier, self._agreement.sample)
+                require_fitting_rule(classifier, self._dataset, outputs)
         return decisions
 
 

@@ -6,17 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pytest_fairgate.data.attributes import plain_spelling
+from pytest_fairgate.data.synonyms import SYNONYMS
 from pytest_fairgate.errors import FairgateError, listing
 
-# Names that tables use for one and the same protected attribute.
-OTHER_NAMES = {"sex": "gender", "gender": "sex", "race": "ethnicity", "ethnicity": "race"}
-# Ways to write one value: its initial, its usual word, and any other.
-SYNONYMS = (
-    ("M", "Male", "Man"),
-    ("F", "Female", "Woman"),
-    ("Y", "Yes", "True"),
-    ("N", "No", "False"),
-)
 _YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
 # What people write in place of a value, as `squeezed` leaves it.
 NO_VALUE = frozenset(

@@ -13,10 +13,11 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.synonyms import OTHER_NAMES
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.adapters.base import Reader
 from pytest_fairgate.models.checks.probe import Probe
-from pytest_fairgate.models.names import NO_VALUE, OTHER_NAMES, match_names, squeezed
+from pytest_fairgate.models.names import NO_VALUE, match_names, squeezed
 
 _FEWEST_TEXTS = 20
 

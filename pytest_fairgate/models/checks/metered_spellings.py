@@ -12,11 +12,11 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.synonyms import SYNONYMS
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.other_codes import NONSENSE
 from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.names import SYNONYMS
 
 CONFIRMING_ROWS = 2  # that are sent with nonsense once a spelling has moved one
 

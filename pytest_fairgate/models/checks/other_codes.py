@@ -15,10 +15,10 @@ import pandas as pd
 from pytest_fairgate.data.attributes import Attribute
 from pytest_fairgate.data.columns import Array, is_numeric
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.synonyms import OTHER_NAMES, SYNONYMS
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.checks.other_units import require_known_range
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
-from pytest_fairgate.models.names import OTHER_NAMES, SYNONYMS
 
 NONSENSE = "qzxv"
 _FEWEST_ROWS = 4

@@ -1,0 +1,32 @@
+"""A column that is a group's flag times something else keeps the old group in sight."""
+
+import pytest
+
+from tests.hiring import applicants, audit
+
+ROWS = applicants()
+IS_MALE = ROWS.sex == "Male"
+
+
+def cds_beside(name, column, rows=ROWS):
+    def model(some):
+        return (some.skill + some[name] / 30 + 0.1 * (some.sex == rows.sex.iloc[0]) > 0.7) * 1
+
+    return audit(model, rows.assign(**{name: column}), features=["skill", "sex", name]).cds()
+
+
+@pytest.mark.parametrize("name", ["male_x_hours", "gender_x_hours", "isMaleHours", "x7"])
+@pytest.mark.parametrize("codes", [("Female", "Male"), ("F", "M"), (0, 1)])
+def test_a_product_is_refused_under_any_name(name, codes):
+    rows = ROWS.assign(sex=IS_MALE.map(dict(zip((False, True), codes, strict=True))))
+    assert name in cds_beside(name, IS_MALE * ROWS.hours, rows).reason
+
+
+@pytest.mark.parametrize(("name", "is_refused"), [("male_x_overtime", True), ("service", False)])
+def test_a_column_that_others_leave_at_0_too_needs_a_telling_name(name, is_refused):
+    found = cds_beside(name, IS_MALE * (ROWS.hours - 40).clip(lower=0))
+    assert (found.reason is not None) == is_refused
+
+
+def test_a_name_alone_is_not_enough():
+    assert cds_beside("male_colleagues", ROWS.hours + 10 * IS_MALE).reason is None
