@@ -98,6 +98,19 @@ def test_on_a_phone_the_gauges_keep_their_key(show):
     assert [part.is_visible() for part in key.locator("i").all()] == [True] * 4
 
 
+@pytest.mark.parametrize("status", ["passed", "failed", "waived"])
+def test_on_a_phone_a_short_value_starts_the_line_under_its_name(show, status):
+    tab = show(records.report(records.check(status, metric="smd", value=37.0)), width=360)
+    badge, name, value, limit = (
+        tab.locator(f".verdicts tbody .{part}").bounding_box()
+        for part in ("status", "name", "value", "limit")
+    )
+    assert name["y"] < badge["y"] + badge["height"]
+    assert value["y"] >= name["y"] + name["height"]
+    assert value["x"] == badge["x"]
+    assert limit["y"] < value["y"] + value["height"]
+
+
 @pytest.mark.parametrize("width", [360, 1280])
 def test_a_long_table_is_folded_until_it_is_asked_for(show, width):
     tab = show(large(), unfolded=False, width=width)
