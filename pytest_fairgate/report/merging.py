@@ -24,8 +24,12 @@ def merge(reports: Sequence[Report]) -> Report:
     ran = {check["test"] for check in findings["checks"]}
     ran |= {problem["test"] for problem in findings["problems"]}
     checked = {check["audit"] for check in findings["checks"]}
+    provenance = max((one["provenance"] for one in reports), key=lambda one: one["created"])
+    if any(report["provenance"]["uncommitted_changes"] for report in reports):
+        provenance = {**provenance, "uncommitted_changes": True}
     return {
-        **max(reports, key=lambda report: report["provenance"]["created"]),
+        "format_version": max(report["format_version"] for report in reports),
+        "provenance": provenance,
         **findings,
         "checks": sorted(_distinct(findings["checks"]), key=lambda check: check["test"]),
         "problems": _distinct(findings["problems"]),
