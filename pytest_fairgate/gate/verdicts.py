@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pytest_fairgate.gate.baseline import Baseline, Change
 from pytest_fairgate.gate.limits import Check
 from pytest_fairgate.gate.waivers import Waiver
-from pytest_fairgate.metrics.comparison import as_typed, holds, require_within
+from pytest_fairgate.metrics.comparison import OPERATORS, as_typed, holds, require_within
 
 if TYPE_CHECKING:
     from pytest_fairgate.audit import Audit, AuditedMeasure
@@ -84,9 +84,9 @@ class Gatekeeper:
         if waiver is None or not waiver.expired:
             if within(check.limit):
                 status = "passed"
-            elif waiver is not None and within(waiver.ceiling):
+            elif waiver and within(waiver.ceiling) and not _is_past(measure, check, waiver.ceiling):
                 status = "waived"
-        moves_baseline = self.updating and (change is None or change.worsening != 0)
+        moves_baseline = self.updating and (change is None or change.value != measure.figure)
         return Verdict(
             name,
             measure,
@@ -107,3 +107,11 @@ class Gatekeeper:
         status: Literal["passed", "failed"] = "passed" if passed else "failed"
         change = self.baseline.change(name, measure)
         return Verdict(name, measure, operator, limit, status, measure.reason, change)
+
+
+def _is_past(measure: "AuditedMeasure", check: Check, ceiling: float) -> bool:
+    """Whether the value itself is past a ceiling, which "proven-unfair" would overlook."""
+    value = measure.exact
+    if check.regression or value is None:
+        return False
+    return not OPERATORS[check.operator](value, as_typed(ceiling, value))

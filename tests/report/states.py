@@ -28,6 +28,7 @@ class State(NamedTuple):
     waiver: tuple[float, date] | None = None
     updating: bool = False
     rows: int = 10_000
+    decide: str = "estimate"
 
 
 STATES = {
@@ -42,17 +43,27 @@ STATES = {
     "other data": State("Passed", "pass", "The data changed since", before=3000, rows=20_000),
     "waived": State(EXCEPTIONS, "WAIVED", "excuses this until 2099-01-31", waiver=(0.4, FUTURE)),
     "past the ceiling": State("Failed", "FAIL", "ceiling of 25 points", waiver=(0.25, FUTURE)),
+    "just past the ceiling": State(
+        "Failed", "FAIL", "is past its waiver's", waiver=(0.299, FUTURE), decide="proven-unfair"
+    ),
+    "on the ceiling": State(
+        EXCEPTIONS, "WAIVED", "excuses this", waiver=(0.3, FUTURE), decide="proven-unfair"
+    ),
+    "unproven ceiling": State(
+        "Failed", "FAIL", "A value is not proven", waiver=(0.301, FUTURE), decide="proven-fair"
+    ),
     "expired": State("Failed", "FAIL", "waiver expired on 2020-01-31", waiver=(0.4, PAST)),
     "expired, within": State("Failed", "FAIL", "A waiver has expired", 500, waiver=(0.4, PAST)),
     "not needed": State("Passed", "pass", "was not needed", 500, waiver=(0.4, FUTURE)),
 }
 
 
-def gap(hundredths, rows=10_000):
+def gap(hundredths, rows=10_000, **options):
     favoured = (5000 - hundredths) * rows // 10_000
     counts = [rows // 2, rows // 2, favoured, rows - favoured]
     table = {"g": list("aabb"), "p": [1, 0, 1, 0], "n": counts}
-    return Audit.from_predictions(table, prediction="p", count="n", protected="g", favorable=1)
+    usual = {"prediction": "p", "count": "n", "protected": "g", "favorable": 1}
+    return Audit.from_predictions(table, **usual | options)
 
 
 def report_of(*verdicts):
@@ -72,4 +83,4 @@ def report_in(state, folder):
         waivers = [parse_waiver({"audit": "loan", "limit": "max_spd", "reason": "Soon.", **terms})]
     check = Check(METRICS["spd"], ("g",), 0.1, regression=not waivers)
     keeper = Gatekeeper(Baseline(path), waivers, state.updating)
-    return report_of(keeper.judge(gap(state.now, state.rows), "loan", check))
+    return report_of(keeper.judge(gap(state.now, state.rows, decide=state.decide), "loan", check))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from pytest_fairgate.metrics.catalog import METRICS
+from pytest_fairgate.metrics.contrasts import RATIO
 from pytest_fairgate.report.record import CheckRecord, Report
 from pytest_fairgate.report.text.message import aligned
 from pytest_fairgate.report.text.overview import banner, notices
@@ -72,9 +73,12 @@ def _change(old: CheckRecord, new: CheckRecord) -> str:
     changes = []
     if old["value"] is not None and new["value"] is not None:
         rise = new["value"] - old["value"]
-        better = (rise > 0) == METRICS[new["metric"]].higher_is_better
+        metric = METRICS[new["metric"]]
+        way = "better" if (rise > 0) == metric.higher_is_better else "worse"
+        if metric.contrast == RATIO and min(old["value"], new["value"]) >= 1:
+            way = "and no better or worse"  # above a reference group's rate is no fairer than 1
         size = f"{rise:+.3f}" if abs(rise) >= 0.0005 else f"{rise:+.1e}"
-        changes.append(f"{size} {'better' if better else 'worse'}" if rise else "same value")
+        changes.append(f"{size} {way}" if rise else "same value")
     if (old["operator"], old["limit"]) != (new["operator"], new["limit"]):
         changes.append(f"limit {check_cells(old)[2]} became {check_cells(new)[2]}")
     if old["decide"] != new["decide"]:

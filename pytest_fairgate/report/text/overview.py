@@ -41,14 +41,18 @@ def banner(outcome: Outcome) -> Banner:
 def _warnings(checks: list[CheckRecord]) -> Iterator[str]:
     """Each in a few words, so that all fit on a phone's first screen. The notices say more."""
     refused = [
-        one["waiver"]
+        (one, one["waiver"])
         for one in checks
         if one["waiver"] and one["status"] in ("failed", "xfailed") and not one["reason"]
     ]
-    if any(waiver["expired"] for waiver in refused):
+    if any(waiver["expired"] for _, waiver in refused):
         yield "A waiver has expired."
-    if not all(waiver["expired"] for waiver in refused):
-        yield "A value is past its waiver's ceiling."
+    past = [
+        wording.is_past_ceiling(one, waiver) for one, waiver in refused if not waiver["expired"]
+    ]
+    if past:
+        where = "past" if any(past) else "not proven to be within"
+        yield f"A value is {where} its waiver's ceiling."
     if "accepted" in map(standing, checks):
         yield "This run rewrote the baseline."
     if parts := _changed_parts(checks):
@@ -155,6 +159,8 @@ def _waiver_notice(words: InWords, waiver: WaiverRecord) -> str:
         state = f"was not needed. It {terms}"
     elif check["reason"]:
         state = f"cannot excuse a check that proves nothing. It {terms}"
-    else:
+    elif wording.is_past_ceiling(check, waiver):
         state = f"does not excuse {words.cells()[1]}, as its ceiling is {ceiling}"
+    else:
+        state = f"does not excuse {words.cells()[1]}, which is not proven to be within {ceiling}"
     return f"{check['audit']}: the waiver for the {words.name} {state}. Reason: {waiver['reason']}"

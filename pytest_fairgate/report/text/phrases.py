@@ -78,8 +78,9 @@ _PHRASES = {
     "calibration_gap": Phrase(
         "calibration gap",
         NUMBER,
-        "measured against true outcomes, the group {low} is scored {value} higher than {high}, on "
-        "average",
+        # Not "higher": a risk score favours those whom it puts lower.
+        "measured against true outcomes, the scores favour the group {low} over {high} by {value}, "
+        "on average",
     ),
     "exposure_ratio": Phrase(
         "ratio of attention in the ranking",
@@ -107,6 +108,12 @@ _PHRASES = {
     "accuracy": Phrase("accuracy", PERCENT, "{value} of decisions are right"),
 }
 _FOR_REGRESSION = {
+    "calibration_gap": Phrase(
+        "calibration gap",
+        NUMBER,
+        "measured against true outcomes, the group {low} is scored {value} higher than {high}, on "
+        "average",
+    ),
     "error_gap": Phrase(
         "gap in the size of errors",
         NUMBER,
@@ -115,13 +122,15 @@ _FOR_REGRESSION = {
 }
 _MEANINGS = {
     statistics.FLIP_RATE.meaning: "How many get another answer",
-    statistics.MEAN_RESIDUAL.meaning: "True outcome minus score, on average",
+    statistics.MEAN_RESIDUAL.meaning: "Share of favourable true outcomes minus the share predicted",
 }
+_REGRESSION_MEANINGS = {statistics.MEAN_RESIDUAL.meaning: "True outcome minus score, on average"}
 _CODE = re.compile(r"-?[\d.]+|True|False")  # a class that means nothing without its column
-# Whom a rate is taken over, by its meaning.
-AMONG = {
-    statistics.TRUE_POSITIVE_RATE.meaning: "among people whose true outcome is favourable, ",
-    statistics.FALSE_POSITIVE_RATE.meaning: "among people whose true outcome is unfavourable, ",
+_IN_TURN = "the class in question"
+# The true outcome of those whom a rate is taken over, by its meaning: as a rule, and per class.
+_AMONG = {
+    statistics.TRUE_POSITIVE_RATE.meaning: ("favourable", _IN_TURN),
+    statistics.FALSE_POSITIVE_RATE.meaning: ("unfavourable", "another class"),
 }
 
 
@@ -135,8 +144,8 @@ def outcome_text(audit: AuditRecord) -> str:
     settings, classes = audit["settings"], " or ".join(audit["favorable"])
     if "select" in settings:
         return "selected"
-    if settings.get("per_class") == "true":
-        return "the class in question"
+    if _is_per_class(audit):
+        return _IN_TURN
     if audit.get("is_regression"):
         return f"a prediction on the {classes} side of the cut-off"
     is_code = all(map(_CODE.fullmatch, audit["favorable"]))
@@ -145,13 +154,26 @@ def outcome_text(audit: AuditRecord) -> str:
     return f"“{audit['label']} = {classes}”" if is_code else f"“{classes}”"
 
 
+def among_text(meaning: str, audit: AuditRecord) -> str:
+    """'among people whose true outcome is favourable, '; empty for a rate of everyone."""
+    if meaning not in _AMONG:
+        return ""
+    usual, per_class = _AMONG[meaning]
+    return f"among people whose true outcome is {per_class if _is_per_class(audit) else usual}, "
+
+
+def _is_per_class(audit: AuditRecord) -> bool:
+    return audit["settings"].get("per_class") == "true"
+
+
 def meaning_text(breakdown: BreakdownRecord, audit: AuditRecord) -> str:
     """What a table's values are, with the favourable outcome named."""
     meaning = breakdown["meaning"]
     is_rate = any(group["count"] is not None for group in breakdown["groups"])
-    if meaning in AMONG or meaning == statistics.SELECTION_RATE.meaning:
-        return capital(f"{AMONG.get(meaning, '')}how many get {outcome_text(audit)}")
-    return _MEANINGS.get(meaning) or capital(f"share {meaning}" if is_rate else meaning)
+    if meaning in _AMONG or meaning == statistics.SELECTION_RATE.meaning:
+        return capital(f"{among_text(meaning, audit)}how many get {outcome_text(audit)}")
+    meanings = _MEANINGS | _REGRESSION_MEANINGS if audit.get("is_regression") else _MEANINGS
+    return meanings.get(meaning) or capital(f"share {meaning}" if is_rate else meaning)
 
 
 def capital(text: str) -> str:

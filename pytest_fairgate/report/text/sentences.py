@@ -2,10 +2,11 @@
 
 from string import Formatter
 
+from pytest_fairgate.metrics.catalog import METRICS
 from pytest_fairgate.report.group_record import GroupRecord
 from pytest_fairgate.report.record import CheckRecord, Findings
 from pytest_fairgate.report.text import wording
-from pytest_fairgate.report.text.phrases import AMONG, capital, outcome_text, phrase_of
+from pytest_fairgate.report.text.phrases import among_text, capital, outcome_text, phrase_of
 from pytest_fairgate.report.text.units import NUMBER, PERCENT, Unit
 
 _SIGNS = {"<=": "≤", ">=": "≥"}
@@ -58,7 +59,7 @@ class InWords:
         if check["reason"]:
             return f"{finding}, but this cannot pass, because {check['reason']}."
         verdict = self._against_baseline() if check["regression"] else self._against_limit()
-        return f"{finding}{verdict}.{self._slice()}{self._waiver_outcome()}"
+        return f"{finding}{verdict}.{self._weighting()}{self._slice()}{self._waiver_outcome()}"
 
     def baseline_change(self) -> str:
         """'1.2 points worse than 17.5 points'; empty without a baseline."""
@@ -68,7 +69,7 @@ class InWords:
         was, worsening = self.unit.text(baseline["value"]), baseline["worsening"]
         if worsening is None:
             return f"was {was}"
-        if worsening == 0:
+        if self.check["value"] == baseline["value"]:
             return f"unchanged at {was}"
         return f"{self._moved(worsening)} than {was}"
 
@@ -103,7 +104,7 @@ class InWords:
         meaning, *groups = deciding
         low, high = (f"“{one['name']}”" for one in groups)
         both = " against ".join(group_unit(groups).text(one["value"]) for one in groups)
-        return {"among": AMONG.get(meaning, ""), "low": low, "high": high, "both": both}
+        return {"among": among_text(meaning, self.audit), "low": low, "high": high, "both": both}
 
     def _limit(self) -> str:
         return self.limit_unit.as_typed(self.check["limit"])
@@ -121,16 +122,28 @@ class InWords:
         worsening = wording.judged_value(self.check)
         if worsening is None:
             return ". An update accepted this as the first baseline"
-        moved = f"{self._moved(worsening)} than" if worsening else "the same as"
+        baseline = self.check["baseline"]
+        is_same = baseline and baseline["value"] == self.check["value"]
+        moved = "the same as" if is_same else f"{self._moved(worsening)} than"
         if self.standing == "accepted":
             return f". That is {moved} the old baseline, and an update accepted it as the new one"
         return f". That is {moved} the baseline; the limit on worsening is {self._limit()}"
 
     def _moved(self, worsening: float) -> str:
+        if worsening == 0:  # a ratio has moved, but only above 1
+            return "no better or worse"
         if worsening < 0:
             return f"{self.unit.change(-worsening)} better"
         limit = self.check["limit"] if self.check["regression"] else None
         return f"{self.unit.change(worsening, limit)} worse"
+
+    def _weighting(self) -> str:
+        """Without this, a reader who counts the rows could find the gap the other way round."""
+        weight, strata = self.audit["weight"], self.audit["settings"].get("adjust_for")
+        ways = [f"weighted by {weight}"] if weight else []
+        if strata and METRICS[self.check["metric"]].compares_groups:
+            ways.append(f"adjusted for {strata}")
+        return f" The figures are {' and '.join(ways)}." if ways else ""
 
     def _slice(self) -> str:
         if "slice" not in self.check:
@@ -148,8 +161,7 @@ class InWords:
         if status == "waived":
             return f" A waiver excuses this until {waiver['expires']}."
         ceiling = self.limit_unit.as_typed(waiver["ceiling"])
-        judged = wording.judged_value(self.check) or 0
-        if wording.is_past(self.check, judged, waiver["ceiling"]):
+        if wording.is_past_ceiling(self.check, waiver):
             return f" It is past its waiver's ceiling of {ceiling}."
         return f" It is not proven to be within its waiver's ceiling of {ceiling}."
 

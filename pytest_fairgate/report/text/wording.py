@@ -61,6 +61,11 @@ def is_past(check: CheckRecord, value: float, bound: float) -> bool:
     return value > bound if check["operator"].startswith("<") else value < bound
 
 
+def is_past_ceiling(check: CheckRecord, waiver: WaiverRecord) -> bool:
+    """If not, and the waiver is current, a check can only have failed for want of proof."""
+    return is_past(check, judged_value(check) or 0, waiver["ceiling"])
+
+
 def standing(check: CheckRecord) -> Standing:
     if not check["regression"] or check["status"] != "passed":
         return check["status"]

@@ -38,7 +38,8 @@ def test_each_metric_is_explained(metric):
     ],
 )
 def test_the_change_from_the_baseline_is_put_in_words(worsening, words):
-    one = check(baseline={"value": 0.37, "worsening": worsening, "changed": []})
+    baseline = {"value": 0.37, "worsening": worsening, "changed": []}
+    one = check(value=0.37 + (worsening or 0), baseline=baseline)
     assert f"Against the baseline: {words}." in Shown(page(report(one))).text
 
 

@@ -56,3 +56,10 @@ def test_no_line_is_a_command_to_a_ci_host():
     found = lines(records.hostile(), records.hostile())
     assert len(found) > 30
     assert [line for line in found if line.startswith("::") or "##[" in line] == []
+
+
+def test_a_ratio_further_above_the_reference_is_no_better():
+    ratio = {"metric": "impact_ratio", "operator": ">=", "reference": "M"}
+    low, high, higher = (report(check(value=value, **ratio)) for value in (0.9, 1.2, 1.8))
+    assert lines(low, high)[4].endswith("+0.300 better")
+    assert lines(high, higher)[4].endswith("+0.600 and no better or worse")

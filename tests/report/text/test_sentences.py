@@ -96,6 +96,47 @@ def test_a_regression_is_told_in_its_own_units(judged):
     assert lead(report).endswith("the limit is 40.")
 
 
+@pytest.mark.parametrize(("favorable", "favoured"), [(1, "“c” over “a”"), (0, "“a” over “c”")])
+def test_calibration_says_whom_a_score_or_a_risk_score_favours(judged, favorable, favoured):
+    rows = ROWS.assign(y=(ROWS.qualified == "yes") * 1)
+    rows["s"] = 0.4 * rows.y + rows.g.map({"a": 0.1, "b": 0.2, "c": 0.4})
+    audit = audit_of(rows, prediction=None, score="s", label="y", favorable=favorable)
+    report = judged(audit, "calibration_gap", 0.1)
+    assert f"the scores favour the group {favoured} by 0.300," in lead(report)
+    assert "outcome minus score" not in page(report)  # a risk score's table has the other sign
+
+
+def test_the_calibration_of_a_regression_is_of_its_own_numbers(judged):
+    rows = ROWS.assign(cost=np.arange(600.0))
+    rows["guess"] = rows.cost + rows.g.map({"a": 20, "b": -5, "c": 9})
+    options = {"prediction": None, "score": "guess", "label": "cost", "favorable": "lower"}
+    report = judged(audit_of(rows, task="regression", **options), "calibration_gap", 4)
+    assert "the group “a” is scored 25.0 higher than “b”" in lead(report)
+    assert "True outcome minus score" in page(report)
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "end"),
+    [
+        ("spd", {"weight": "w"}, "10 points. The figures are weighted by w."),
+        ("spd", {"adjust_for": "site"}, "10 points. The figures are adjusted for site."),
+        ("spd", {"count": "w"}, "10 points."),
+        ("accuracy", {"adjust_for": "site"}, "at least 10%."),
+    ],
+)
+def test_figures_that_are_not_plain_counts_say_so(judged, metric, options, end):
+    audit = audit_of(ROWS.assign(w=1 + np.arange(600) % 3), **options)
+    assert lead(judged(audit, metric, 0.1)).endswith(end)
+
+
+def test_a_class_taken_in_turn_is_not_called_favourable(judged):
+    # The widest gap is in the class "no": 100% of a's against 20% of c's.
+    assert lead(judged(audit_of(per_class=True), "equal_opportunity", 0.1)).startswith(
+        "By g, among people whose true outcome is the class in question, the group “c” gets the "
+        "class in question 80.0 points less often than “a” (20.0% against 100.0%)"
+    )
+
+
 @pytest.mark.parametrize("metric", METRICS)
 def test_no_abbreviation_comes_before_its_meaning(metric):
     one = records.check("failed", metric=metric, trial_id="t")
