@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
         if options.output is None and not first.is_dir() and first.name != "report.json":
             raise FairgateError(f"Name a folder for the report drawn from {first} with --output.")
         files.write_report(merged, folder)
-        print(terminal.summary(merged, width=100, colour=sys.stdout.isatty()))
+        print(terminal.summary(merged, colour=sys.stdout.isatty()))
         print(safe(f"Report: {folder / 'report.html'}"))
         left_out = merged["not_run"] or merged["unchecked_audits"]
         return int(options.check and (not is_green(merged) or bool(left_out)))

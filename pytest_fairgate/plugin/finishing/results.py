@@ -123,8 +123,7 @@ class Results:
     def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> None:
         if self._outcome is None:
             return
-        terminal = config.get_terminal_writer()
-        text = summary(self._outcome, width=terminal.fullwidth, colour=terminal.hasmarkup)
+        text = summary(self._outcome, colour=config.get_terminal_writer().hasmarkup)
         if lines := [*text.splitlines(), *self._lines]:
             terminalreporter.section("fairgate")
             for line in lines:  # pytest escapes what a console cannot show

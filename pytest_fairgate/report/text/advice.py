@@ -34,7 +34,8 @@ def causes(profile: ProfileRecord) -> list[str]:
         share = min(1, fall / profile["baseline"])
         names = " and ".join(profile["protected"])
         part = f"about {share:.0%}" if share >= 0.01 else "none"
-        lines.append(f"The model reads {names} itself, which carries {part} of the gap.")
+        own = "themselves, which carry" if profile["protected"][1:] else "itself, which carries"
+        lines.append(f"The model reads {names} {own} {part} of the gap.")
     return lines
 
 

@@ -1,6 +1,5 @@
 """The summary that ends a run."""
 
-import io
 from collections.abc import Iterator
 
 from pytest_fairgate.report.record import CheckRecord, Outcome
@@ -18,10 +17,12 @@ from pytest_fairgate.report.text.wording import (
     standing,
 )
 
-_COLOURS = {"passed": "green", "failed": "bold red"}  # every exception is yellow
+# ANSI's codes for styles. A library for them would slow the start of every run.
+_BOLD, _DIM, _YELLOW = "1", "2", "33"
+_COLOURS = {"passed": "32", "failed": "1;31"}  # green and bold red; every exception is yellow
 
 
-def summary(outcome: Outcome, *, width: int, colour: bool) -> str:
+def summary(outcome: Outcome, *, colour: bool) -> str:
     lines = [plain(gap) for gap in gaps(outcome)]
     if any(map(_could_be_waived, outcome["checks"])):
         lines.append(
@@ -30,7 +31,7 @@ def summary(outcome: Outcome, *, width: int, colour: bool) -> str:
             "getting worse."
         )
     if outcome["checks"]:
-        lines = [_verdicts(outcome, width, colour), *lines, f"Fairness checks: {tally(outcome)}."]
+        lines = [_verdicts(outcome, colour), *lines, f"Fairness checks: {tally(outcome)}."]
     return "\n".join(lines)
 
 
@@ -39,32 +40,28 @@ def _could_be_waived(check: CheckRecord) -> bool:
     return missed and check["source"] != "assertion" and not check["waiver"]
 
 
-def _verdicts(outcome: Outcome, width: int, colour: bool) -> str:
+def _verdicts(outcome: Outcome, colour: bool) -> str:
     """Under each audit's name: its checks, and beneath each whatever qualifies it."""
-    from rich.console import Console
-    from rich.text import Text
+    lines: list[str] = []
 
-    output = io.StringIO()
-    console = Console(file=output, width=width, force_terminal=colour, force_jupyter=False)
-
-    def show(*parts: tuple[str, str]) -> None:
-        console.print(Text.assemble(*parts), soft_wrap=True)  # Text is never read as markup
+    def show(styled: str, style: str, rest: str = "") -> None:
+        lines.append((f"\x1b[{style}m{styled}\x1b[0m" if colour else styled) + rest)
 
     rows = aligned([_cells(check) for check in outcome["checks"]])
     room = max(6, *(len(STATUS_WORDS[standing(check)]) for check in outcome["checks"])) + 1
     for key, audit in outcome["audits"].items():
-        show((plain(audit["name"]), "bold"))
+        show(plain(audit["name"]), _BOLD)
         common = _common_notes([one for one in outcome["checks"] if one["audit_id"] == key])
         for check, row in zip(outcome["checks"], rows, strict=True):
             if check["audit_id"] == key:
-                word, style = STATUS_WORDS[standing(check)], _COLOURS.get(standing(check), "yellow")
-                show((f"  {word:<{room}}", style), (row, ""))
+                word, style = STATUS_WORDS[standing(check)], _COLOURS.get(standing(check), _YELLOW)
+                show(f"  {word:<{room}}", style, row)
                 own = [note for note in check["notes"] if note not in common]
                 for remark in _remarks(outcome, {**check, "notes": own}):
-                    show((" " * (2 + room) + plain(remark), "dim"))
+                    show(" " * (2 + room) + plain(remark), _DIM)
         for line in (*map(note_text, common), rule_text(audit), *audit["notes"]):
-            show((f"  {plain(line)}", "dim"))
-    return output.getvalue().rstrip("\n")
+            show(f"  {plain(line)}", _DIM)
+    return "\n".join(lines)
 
 
 def _common_notes(checks: list[CheckRecord]) -> list[str]:

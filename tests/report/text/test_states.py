@@ -21,7 +21,7 @@ from tests.report.states import STATES, gap, report_in, report_of
 def test_each_state_is_told_above_the_table_and_never_as_minus_zero(tmp_path, name):
     state = STATES[name]
     report = report_in(state, tmp_path)
-    text, terminal = markdown(report), summary(report, width=100, colour=False)
+    text, terminal = markdown(report), summary(report, colour=False)
     assert text.splitlines()[0].endswith(state.title.lower())
     assert state.says in reading.rendered(text.partition("| Verdict")[0]).text
     assert terminal.splitlines()[1].split()[0] == state.badge
