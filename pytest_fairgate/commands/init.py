@@ -18,6 +18,7 @@ _INIT_FLAGS = {
     "features": "--features A B",
     "classes": "--classes FIRST SECOND",
     "cuts": "--protected NAME=CUT,CUT",
+    "count=": "--count COLUMN",
     "task": "--task regression",
     "select": "--select share=0.3",
     "missing='drop": "--missing drop",

@@ -15,6 +15,7 @@ from pytest_fairgate.models.checks.classes import (
     require_one_word_for_favorable,
     require_plain_numbering,
     require_scores_follow_decisions,
+    require_threshold_in_scale,
 )
 from pytest_fairgate.models.checks.consistency import RANDOM, Consistency
 from pytest_fairgate.models.checks.metered import outputs_in
@@ -121,6 +122,8 @@ class Run:
         is_small = len(self._dataset) * outputs.shape[1] <= _MOST_KEPT
         if _gives_scores(classifier) and (self._keep or is_small):
             self._outputs.append(outputs.copy())  # a model may use its array again
+        if span.start == 0:
+            require_threshold_in_scale(classifier, outputs)
         # Invalid ones are counted over all rows, and refused.
         if self._agreement is not None and (decisions != INVALID).all():
             self.consistency.check(span, rows, inputs, outputs)

@@ -6,6 +6,7 @@ from typing import Any
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.data.tables.engines import EngineTable, engine_of
+from pytest_fairgate.data.uncounted import require_rows_are_people
 from pytest_fairgate.errors import require_known
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.scoring import Regression
@@ -31,7 +32,9 @@ def recorded_dataset(data: Any, settings: Settings, classifier: Classifier) -> D
             table.fetch(option)
         elif (counts := _counts(table, settings, classifier.features[0])) is not None:
             return counts
-    return dataset_for(data, settings, classifier.features, _ODD)
+    dataset = dataset_for(data, settings, classifier.features, _ODD)
+    require_rows_are_people(dataset, classifier.features[0])
+    return dataset
 
 
 def _in_engine(data: Any) -> EngineTable | None:

@@ -72,7 +72,8 @@ def as_outputs(result: Any, rows: int) -> Array:
     if outputs.shape[:1] != (rows,) or sum(size > 1 for size in outputs.shape[1:]) > 1:
         raise FairgateError(
             f"For {rows:,} rows the model returned shape {outputs.shape}. It must return one "
-            "decision, or one score per class, for each row."
+            "decision, or one score per class, for each row. If it takes a single column, as a "
+            "text vectorizer does, pick that out with a transform."
         )
     return outputs.reshape(rows, -1)
 

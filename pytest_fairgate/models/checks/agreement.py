@@ -22,7 +22,11 @@ from pytest_fairgate.models.checks.other_codes import require_known_codes, requi
 from pytest_fairgate.models.checks.other_units import require_known_units
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
-from pytest_fairgate.models.checks.stand_ins import constant_notes, require_no_fallback
+from pytest_fairgate.models.checks.stand_ins import (
+    constant_notes,
+    require_no_fallback,
+    require_nothing_withheld,
+)
 from pytest_fairgate.models.checks.unfilled import unfilled_notes
 from pytest_fairgate.models.checks.watching import Reading
 from pytest_fairgate.models.classifier import Classifier
@@ -65,6 +69,7 @@ class Agreement:
             require_nothing_erased(probe, dataset)
             require_dummies_set(probe, dataset)
             require_no_fallback(probe)
+            require_nothing_withheld(probe, dataset)
             require_inner_order(probe)
             require_known_codes(probe, dataset, stated)
             require_known_units(probe, dataset)

@@ -15,7 +15,7 @@ from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.names import require_one_word
 from pytest_fairgate.models.runner import follow_from
-from pytest_fairgate.models.task import Classification
+from pytest_fairgate.models.scoring import Regression
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
@@ -55,7 +55,7 @@ def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> No
 def require_fitting_rule(classifier: Classifier, dataset: Dataset, outputs: Array) -> None:
     """Raise if the first rows' `outputs` are not what they were taken for."""
     rule, task = classifier.rule, classifier.task
-    if not isinstance(task, Classification) or task.output or not rule.knows_all_classes:
+    if task.output or not rule.knows_all_classes:
         return
     if rule.width == 1 and rule.kind == "logits" and dataset.label is not None:
         codes, labels = dataset.labels
@@ -73,6 +73,20 @@ def require_fitting_rule(classifier: Classifier, dataset: Dataset, outputs: Arra
             "rows have several over 0.5, as with a model that answers several questions. Audit a "
             "function that returns the one output that decides. If the highest does win, set "
             "output='probabilities'."
+        )
+
+
+def require_threshold_in_scale(classifier: Classifier, outputs: Array) -> None:
+    """A threshold of 0.5 for scores from 0 to 100 would tell only 0 from the rest."""
+    rule, scores = classifier.rule, outputs[:, -1]
+    if rule.kind != "scores" or isinstance(classifier.task, Regression) or rule.threshold is None:
+        return
+    is_points = scores.min() >= 0 and np.median(scores) > _MOST_UNNAMED
+    if 0 < rule.threshold < 1 and is_points and ((scores > 0) & (scores < 1)).mean() < _CLEAR_SHARE:
+        raise FairgateError(
+            f"threshold={rule.threshold:g} looks like a probability, but most scores are over "
+            f"{_MOST_UNNAMED}. Give it on the scores' own scale, such as 50 for scores up to 100. "
+            "To cut between 0 and 1 point, write 1."
         )
 
 

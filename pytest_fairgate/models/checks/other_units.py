@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array, Column, is_numeric
+from pytest_fairgate.data.copies import words_of
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing
 
 _FAR = [-1e15, 1e15]  # still far after a scaler has been applied twice
 _MANY_ROWS = 0.15
+# Rows that are held out by time lie past every split of such a column, and rightly so.
+_OF_TIME = frozenset(
+    "cohort date day month period quarter time timestamp vintage week year".split()
+)
 _MOST_COLUMNS = PROBE_ROWS // 2  # each needs a row, and a wrong scaler spoils them all alike
 
 
@@ -26,6 +31,7 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
         name: probe.rows[name].nunique()
         for name in probe.classifier.features
         if name not in dataset.attributes and is_numeric(probe.rows[name])
+        if not words_of(name) & _OF_TIME
     }
     varying = [name for name, size in sizes.items() if size > 1]
     names = sorted(varying, key=lambda name: -sizes[name])[:_MOST_COLUMNS]
@@ -57,7 +63,10 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
     near = {name: _well_outside(*pair) for name, pair in idle.items()}
     if idle and moved(near, dict.fromkeys(near, _FAR)).any():
         for name, (low, high) in idle.items():
-            require_known_range(probe, str(name), [low, (low + high) / 2, high], bare=False)
+            beside = np.mean([near[name], [low, high]], axis=0)
+            # Splits that come close to the values are in their units.
+            if not moved({name: beside}, {name: [low, high]}).any():
+                require_known_range(probe, str(name), [low, (low + high) / 2, high], bare=False)
 
 
 def _columns(probe: Probe, values: Mapping[Any, Any]) -> dict[Any, Column]:

@@ -1,9 +1,12 @@
 """Code around a model that answers for it, or fills in a column for it, without a word."""
 
+import sys
+
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe
+from pytest_fairgate.privacy import is_library_file
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -27,13 +30,33 @@ def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
         if name not in probe.rows:
             column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
             if probe.moved_in(probe.outputs_beside({name: column})):
-                raise FairgateError(
-                    f"The model reads {name!r}, but features leaves it out, so the model fills in "
-                    "one value for everyone and could look fairer than it is. Add it to features."
-                )
+                raise _left_out(name)
         if columns:
             notes.append(f"the model is given one value of {name} for everyone")
     return notes
+
+
+def require_nothing_withheld(probe: Probe, dataset: Dataset) -> None:
+    """A wrapper may state its inner model's columns, and read a protected one if it is there."""
+    model = probe.classifier.model
+    wraps = any(one.is_fitted and one.reader is not model for one in probe.readings)
+    file = getattr(sys.modules.get(type(model.original).__module__), "__file__", None) or ""
+    if not wraps or model.feature_names is None or is_library_file(file):
+        return
+    for name in dataset.attributes:
+        if name in dataset.table.columns and name not in probe.rows:
+            column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
+            # Under another name it must do nothing, or the model just takes columns by position.
+            moves = (probe.moved_in(probe.outputs_beside({one: column})) for one in (name, "?"))
+            if next(moves) and not next(moves):
+                raise _left_out(name)
+
+
+def _left_out(name: str) -> FairgateError:
+    return FairgateError(
+        f"The model reads {name!r}, but features leaves it out, so the model fills in one value "
+        "for everyone and could look fairer than it is. Add it to features."
+    )
 
 
 def require_no_fallback(probe: Probe) -> None:

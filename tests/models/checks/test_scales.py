@@ -1,0 +1,75 @@
+"""Numbers that are on another scale than the audit takes them for, and some that only seem so."""
+
+import numpy as np
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+from pytest_fairgate import Audit, FairgateError
+from tests.hiring import applicants, assert_refused, assert_true_spd, audit, true_spd
+
+ROWS = applicants()
+
+
+def recorded(rows, **options):
+    return Audit.from_predictions(rows, protected="sex", favorable=1, **options)
+
+
+@pytest.mark.parametrize("kind", [lambda: LGBMClassifier(verbose=-1), RandomForestClassifier])
+@pytest.mark.parametrize(
+    ("name", "past", "later"),
+    [("day", (0, 365), (700, 730)), ("t", (0, 700), (700, 730)), ("m", (1, 10), (10, 13))],
+)
+def test_rows_that_are_held_out_by_time_pass(kind, name, past, later):
+    random, columns = np.random.default_rng(0), ["skill", name]
+    train, rows = (ROWS.assign(**{name: random.integers(*one, len(ROWS))}) for one in (past, later))
+    model = kind().set_params(n_estimators=20, random_state=0).fit(train[columns], train.y)
+    expected = true_spd(model.predict(rows[columns]), rows.sex)
+    assert audit(model, rows).spd().value == pytest.approx(expected)
+
+
+def test_a_probability_is_no_threshold_for_points():
+    rows = ROWS.assign(points=(50 + 30 * (ROWS.y - 0.5) + ROWS.skill).mask(ROWS.hours < 24, 0))
+    assert_refused(recorded(rows, score="points", threshold=0.5), "looks like a probability")
+    assert_true_spd(recorded(rows, score="points", threshold=50), rows.points >= 50, rows.sex)
+
+
+def test_small_counts_can_be_cut_at_a_half():
+    rows = ROWS.assign(offers=ROWS.y * (ROWS.hours // 20))
+    assert_true_spd(recorded(rows, score="offers", threshold=0.5), rows.y, rows.sex)
+
+
+@pytest.mark.parametrize("name", ["count", "N", "Number of applicants", "count_star()"])
+@pytest.mark.parametrize("keys", [["sex", "y"], ["sex", "region", "y"]])
+def test_a_table_of_counts_needs_its_count(name, keys):
+    counts = ROWS.groupby(keys).size().reset_index(name=name)
+    counts["share"] = counts[name] / len(ROWS)
+    with pytest.raises(FairgateError, match="seems to stand for several people"):
+        recorded(counts, prediction="y").spd()
+    assert_true_spd(recorded(counts, prediction="y", count=name), ROWS.y, ROWS.sex)
+
+
+def test_people_may_have_a_column_called_count():
+    rows = ROWS.assign(count=ROWS.hours // 10, id=range(len(ROWS)))
+    assert_true_spd(recorded(rows, prediction="y"), rows.y, rows.sex)
+
+
+class Wrapper:
+    def __init__(self, cut):
+        self.inner, self.cut = LogisticRegression().fit(ROWS[["skill"]], ROWS.y), cut
+        self.feature_names_in_ = self.inner.feature_names_in_
+
+    def predict(self, rows):
+        return (self.inner.predict_proba(rows[["skill"]])[:, 1] > self.cut(rows)) * 1
+
+
+def test_a_wrapper_gets_the_protected_column_that_it_looks_for():
+    model = Wrapper(lambda rows: np.where(rows.get("sex", "Male") == "Male", 0.05, 0.95))
+    assert_refused(audit(model, ROWS), "reads 'sex', but features leaves it out")
+    assert_true_spd(audit(model, ROWS, features=["skill", "sex"]), model.predict(ROWS), ROWS.sex)
+
+
+@pytest.mark.parametrize("cut", [lambda rows: 0.5, lambda rows: 0.3 + 0.2 * rows.shape[1]])
+def test_a_wrapper_that_does_not_look_for_it_passes(cut):
+    assert audit(Wrapper(cut), ROWS).spd() <= 0.05
