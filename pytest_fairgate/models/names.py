@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 from pytest_fairgate.data.attributes import plain_spelling
+from pytest_fairgate.data.copies import words_of
 from pytest_fairgate.data.synonyms import SYNONYMS
 from pytest_fairgate.errors import FairgateError, listing
 
+_NEGATIONS = frozenset("anti dis ex neither never no non nor not t un without".split())
 _YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
 # What people write in place of a value, as `squeezed` leaves it.
 NO_VALUE = frozenset(
@@ -41,6 +44,18 @@ def require_one_word(holding: str, values: Sequence[Any], favorable: Sequence[An
             raise FairgateError(
                 f"{holding} {listing(alike)}, which seem to mean the same, and only some are "
                 "favourable. Spell them in one way, or list each in favorable."
+            )
+
+
+def require_no_kind_of(decisions: Sequence[Any], favorable: Sequence[Any]) -> None:
+    """Raise for a decision such as 'Auto-approved' that is not favourable, where 'Approved' is."""
+    for good, one in product(favorable, decisions):
+        words, own = words_of(one), words_of(good)
+        is_kind = isinstance(good, str) and len(good) > 2 and own and own < words
+        if is_kind and one not in favorable and not (words - own) & _NEGATIONS:
+            raise FairgateError(
+                f"The decision {one!r} would count as unfavourable, though {good!r} is favourable. "
+                "List both in favorable. If that is as you mean it, list every decision in classes."
             )
 
 

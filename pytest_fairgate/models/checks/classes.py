@@ -13,13 +13,14 @@ from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
-from pytest_fairgate.models.names import require_one_word
+from pytest_fairgate.models.names import require_no_kind_of, require_one_word
 from pytest_fairgate.models.runner import follow_from
 from pytest_fairgate.models.scoring import Regression
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
 _FEWEST_ROWS = 50
+_FEWEST_POINTS = 20
 _CLEAR_SHARE = 0.05
 
 
@@ -81,12 +82,12 @@ def require_threshold_in_scale(classifier: Classifier, outputs: Array) -> None:
     rule, scores = classifier.rule, outputs[:, -1]
     if rule.kind != "scores" or isinstance(classifier.task, Regression) or rule.threshold is None:
         return
-    is_points = scores.min() >= 0 and np.median(scores) > _MOST_UNNAMED
-    if 0 < rule.threshold < 1 and is_points and ((scores > 0) & (scores < 1)).mean() < _CLEAR_SHARE:
+    are_points = scores.min() >= 0 and np.median(scores) > 1 and scores.max() > _FEWEST_POINTS
+    if 0 < rule.threshold < 1 and are_points:
         raise FairgateError(
-            f"threshold={rule.threshold:g} looks like a probability, but most scores are over "
-            f"{_MOST_UNNAMED}. Give it on the scores' own scale, such as 50 for scores up to 100. "
-            "To cut between 0 and 1 point, write 1."
+            f"threshold={rule.threshold:g} looks like a probability, but most scores are over 1, "
+            f"and some over {_FEWEST_POINTS}. Give it on the scores' own scale, such as 50 for "
+            "scores up to 100. If it is right as it is, multiply it and the scores by 100."
         )
 
 
@@ -108,6 +109,7 @@ def require_one_word_for_favorable(classifier: Classifier) -> None:
     """Beside a favourable 'Yes', 'Y' would count as a refusal."""
     if not classifier.rule.knows_all_classes:
         require_one_word("The decisions hold", classifier.rule.classes, classifier.task.favorable)
+        require_no_kind_of(classifier.rule.classes, classifier.task.favorable)
 
 
 def require_scores_follow_decisions(classifier: Classifier, rows: pd.DataFrame) -> None:

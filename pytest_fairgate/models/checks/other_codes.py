@@ -109,8 +109,9 @@ def _try_other_forms(probe: Probe, attribute: Attribute) -> None:
             raise FairgateError(
                 f"The model is blind to {name!r}: it treats {column.iloc[at]!r} like any unknown "
                 f"value, but it knows {tried[at]!r}. So it could look fairer than it is. Spell the "
-                "column as in training. If it is right as it is, give a transform that raises an "
-                "error for values that the column cannot have."
+                "column as in training, and use no code that depends on the batch, as "
+                "pandas.factorize's does. If it is right as it is, give a transform that raises "
+                "an error for values that the column cannot have."
             )
 
 

@@ -1,5 +1,7 @@
 """Models that the fast path could misread unnoticed, or that would cost it too much."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from pytest_fairgate.causal import deadline
+from pytest_fairgate.causal import automatic, deadline
 from pytest_fairgate.causal.margins import encoding
 from pytest_fairgate.causal.trees import tree
 from pytest_fairgate.causal.trees.readers import scikit_trees
@@ -73,6 +75,8 @@ def test_trees_that_take_too_long_to_read_leave_time_for_the_general_path(monkey
         build(*given, **named)
 
     monkeypatch.setattr(deadline, "monotonic", lambda: now[0])
+    ticks = itertools.count()  # so that the model seems quick, however busy the machine is
+    monkeypatch.setattr(automatic, "monotonic", lambda: next(ticks) * 1e-6)
     monkeypatch.setattr(tree.Tree, "__init__", slowly)
     audit = audit_for(*fitted(KINDS[kind]()))
     assert_same_profile(audit.automatic_profile(), general_profile(audit))

@@ -35,6 +35,22 @@ def test_a_probability_is_no_threshold_for_points():
     assert_true_spd(recorded(rows, score="points", threshold=50), rows.points >= 50, rows.sex)
 
 
+def test_nor_for_percentages_that_are_not_rounded():
+    rows = ROWS.assign(points=100 / (1 + np.exp(-4 * ROWS.skill)))
+    assert_refused(recorded(rows, score="points", threshold=0.5), "looks like a probability")
+
+
+@pytest.mark.parametrize("refusal", ["Denied", "Not approved", "NotApproved", "wasn't approved"])
+def test_a_kind_of_the_favourable_decision_must_be_placed(refusal):
+    rows = ROWS.assign(p=np.where(ROWS.y, "Approved", refusal))
+    roles = {"prediction": "p", "protected": "sex", "favorable": "Approved"}
+    assert_true_spd(Audit.from_predictions(rows, **roles), rows.y, rows.sex)
+    rows.loc[rows.skill > 1, "p"] = "Auto-approved"
+    assert_refused(Audit.from_predictions(rows, **roles), "'Auto-approved' would count as unfav")
+    meant = Audit.from_predictions(rows, **roles, classes=list(rows.p.unique()))
+    assert_true_spd(meant, rows.p == "Approved", rows.sex)
+
+
 def test_small_counts_can_be_cut_at_a_half():
     rows = ROWS.assign(offers=ROWS.y * (ROWS.hours // 20))
     assert_true_spd(recorded(rows, score="offers", threshold=0.5), rows.y, rows.sex)
