@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -19,6 +20,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all that the models' libraries have imported
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Every example project passes, run as a user would run it."""
+"""Every example project passes, run as a user would run it. `tox -e demo` runs the Adult one."""
 
 import re
 import shutil
@@ -59,14 +59,3 @@ def test_a_page_shows_its_examples_audits_and_each_is_short(name):
     page = (EXAMPLES.parent / "docs" / f"example-{name}.md").read_text()
     assert audits
     assert all(audit in page and audit.count("\n") <= 12 for audit in audits)
-
-
-def test_the_demo(tmp_path):
-    done = run_in_copy("adult", tmp_path, "demo.py")
-    assert done.returncode == 0, done.stdout
-    for shown in (
-        "The causal profile ",
-        "The cheapest fix that meets the limits is ",
-        "Fairness checks: 5 passed.",
-    ):
-        assert shown in done.stdout

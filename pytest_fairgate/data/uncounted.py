@@ -11,6 +11,7 @@ _COUNT = re.compile(
     r"|((n|num|number|no|total)(.of)?.)?(people|persons|applicants|applications|candidates|rows)",
     re.IGNORECASE,
 )
+_MOST_PAIRED = 0.5  # the share of rows with a twin that differs only in its decision
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 12
 
 
@@ -29,7 +30,9 @@ def require_rows_are_people(dataset: Dataset, decision: str) -> None:
         # A column that differs in most rows, as an id does, would make any table's rows distinct.
         cells = cells.loc[:, cells.nunique() <= len(cells) / 2]
         are_counts = (numbers >= 0).all() and (numbers % 1 == 0).all() and numbers.max() > 1
-        if are_counts and cells.shape[1] > 1 and not cells.duplicated().any():
+        others = cells.drop(columns=decision, errors="ignore")
+        is_grid = not others.empty and others.duplicated(keep=False).mean() > _MOST_PAIRED
+        if are_counts and is_grid and not cells.duplicated().any():
             raise FairgateError(
                 f"Each row seems to stand for several people, as many as {name!r} says. Taken as "
                 f"one person each, the groups would look alike. Give count={name!r}, or remove "

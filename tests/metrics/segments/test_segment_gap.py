@@ -67,7 +67,7 @@ def test_fair_decisions_list_nothing_and_too_few_rows_do_not_pass():
     assert gap <= 0
     assert gap.groups.empty
     assert "segment" in gap.groups
-    assert not recorded(COUNTED).segment_gap() <= 1
+    assert not recorded(COUNTED.drop(columns="n")).segment_gap() <= 1
     assert "constant" in recorded(ROWS.assign(hired=1)).segment_gap().reason
 
 
