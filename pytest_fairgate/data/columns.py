@@ -19,18 +19,36 @@ def distinct(column: Column) -> tuple[Array, Column]:
 
     The values keep the column's type, so they can be written back into it.
     """
-    try:
-        # Arrow's floats tell NaN from null, and both are missing.
-        codes, _ = pd.factorize(as_numbers(column) if column.dtype.kind == "f" else column)
-    except TypeError:  # cells such as images cannot be hashed; each object is its own value
-        codes, _ = pd.factorize(column.map(id))
-        return codes, column.iloc[a_row_of_each(codes)]
+    codes, is_hashable = _codes(column)
     values = column.iloc[a_row_of_each(codes)]
+    if not is_hashable:
+        return codes, values
     order = np.array(_sorted_positions(values), dtype=np.intp)
     # The extra last place is where the code −1 of a missing value lands.
     ranks = np.full(len(order) + 1, -1, dtype=np.int32)
     ranks[order] = np.arange(len(order))
     return ranks[codes], values.iloc[order]
+
+
+def distinct_objects(column: Column) -> tuple[Array, list[Any]]:
+    """As `distinct`, but quicker: the values are in no order, and are Python's objects."""
+    codes = _codes(column)[0]
+    return codes, _objects(column.array.take(a_row_of_each(codes)))
+
+
+def _codes(column: Column) -> tuple[Array, bool]:
+    try:
+        # Arrow's floats tell NaN from null, and both are missing.
+        return pd.factorize(as_numbers(column) if column.dtype.kind == "f" else column.array)[
+            0
+        ], True
+    except TypeError:  # cells such as images cannot be hashed; each object is its own value
+        return pd.factorize(column.map(id))[0], False
+
+
+def _objects(values: Any) -> list[Any]:
+    """pandas' own `tolist` fetches categories and Arrow's texts one at a time."""
+    return list(values.astype(object))
 
 
 def distinct_with_missing(column: Column) -> tuple[Array, Column]:
@@ -51,7 +69,8 @@ def a_row_of_each(codes: Array) -> Array:
 def _sorted_positions(values: Column) -> Array | list[int]:
     if values.dtype.kind in "biufmM":
         return np.argsort(values.to_numpy())
-    keys = [(0, value, "") if isinstance(value, Real) else (1, 0, str(value)) for value in values]
+    objects = _objects(values.array)
+    keys = [(0, value, "") if isinstance(value, Real) else (1, 0, str(value)) for value in objects]
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
@@ -100,6 +119,11 @@ def _cell_among(column: Column, strays: Column) -> str:
     numbered = column.index.name is None and column.index.dtype.kind == "i"
     row = strays.index[0] if numbered else column.isin(strays).argmax()
     return f"cells such as the one in row {row}, counting from 0"
+
+
+def only(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """`rows[names]`, for reading. That is slow in pandas, even where it changes nothing."""
+    return rows if rows.columns.tolist() == names else rows[names]
 
 
 def with_values(rows: pd.DataFrame, values: Mapping[str, Column]) -> pd.DataFrame:

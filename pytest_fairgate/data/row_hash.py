@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, Column, distinct
+from pytest_fairgate.data.columns import Array, Column, distinct_objects
 
 
 def hash_cells(column: Column) -> Array:
     """64 bits per cell. 1, 1.0, True and '1' agree, as do a float32 and the float64 it rounds."""
     if column.dtype.kind in "biuf":
         return _hash_numbers(column.to_numpy(dtype=float, na_value=np.nan))
-    codes, values = distinct(column)
+    codes, values = distinct_objects(column)
     numbers = np.array([*map(_as_number, values), np.nan])  # last: where a missing value lands
     hashes = _hash_numbers(numbers)
     for position, value in enumerate(values):

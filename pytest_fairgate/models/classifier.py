@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, stray_text
+from pytest_fairgate.data.columns import Array, only, stray_text
 from pytest_fairgate.data.tables import Table
 from pytest_fairgate.errors import FairgateError, counted, listing, require_known
 from pytest_fairgate.models.adapters.base import Adapter
@@ -94,7 +94,7 @@ class Classifier:
 
     def transformed(self, rows: pd.DataFrame) -> Any:
         """What the transforms make of raw rows."""
-        inputs: Any = rows[self.features].copy()  # a transform may edit what it is given
+        inputs: Any = only(rows, self.features).copy()  # a transform may edit what it is given
         for transform in self.transforms:
             with self._blaming("The transform", rows):
                 inputs = call_in_order(getattr(transform, "transform", transform), inputs)

@@ -270,8 +270,9 @@ class MitigatedModel:
             )
         features = self.decider.features
         frame = rows if isinstance(rows, pd.DataFrame) else open_table(rows, features).read()
+        columns = frame.columns.tolist()
         for feature in features:
-            require_known("column", feature, list(frame.columns))
+            require_known("column", feature, columns)
         return frame
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """A trial's candidates ask the untouched model about the same rows, so it answers only once."""
 
 import copy
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from pytest_fairgate.data.columns import only
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.parts import hashed
 
@@ -28,12 +30,15 @@ def remembering_answers() -> Iterator[None]:
 
 def once(ask: Callable[[pd.DataFrame], Answer], model: Classifier, rows: pd.DataFrame) -> Answer:
     """`ask(rows)`, which depends on nothing but `model` and the rows."""
-    known, given = _answers.get(), rows[model.features]
-    # The hash of a column of objects is that of their text, which need not tell them apart.
-    objects = (column for _, column in given.items() if column.dtype == object)
-    if known is None or not all(map(pd.api.types.is_string_dtype, objects)):
+    known = _answers.get()
+    if known is None:
         return ask(rows)
-    key = model, *given.dtypes, hashed(pd.util.hash_pandas_object(given).to_numpy())
+    given = only(rows, model.features)
+    # Other objects than texts may be large, or have no pickle.
+    objects = (given[name] for name, kind in given.dtypes.items() if kind == object)
+    if not all(map(pd.api.types.is_string_dtype, objects)):
+        return ask(rows)
+    key = model, hashed(pickle.dumps(given))
     if key not in known:
         known[key] = ask(rows)
     answer: Answer = copy.deepcopy(known[key])

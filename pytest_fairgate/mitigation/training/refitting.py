@@ -1,4 +1,4 @@
-"""A fresh fit of a model whose kind has a way, also at the end of a pipeline."""
+"""Fresh fits of a model whose kind has a way, also at the end of a pipeline."""
 
 import copy
 from typing import Any
@@ -9,19 +9,30 @@ from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.libraries import is_instance
 
 
-def refitted(model: Adapter, inputs: Any, labels: Array, weights: Array, seed: int) -> Any:
-    """The last step of a pipeline is fitted by its own adapter, which knows its library's ways."""
-    assert model.refit is not None
-    pipeline = getattr(model.original, "best_estimator_", model.original)
-    steps = pipeline.steps if is_instance(pipeline, "sklearn.pipeline", "Pipeline") else []
-    # A resampler would part the rows from their weights.
-    resamples = any(hasattr(step, "fit_resample") for _, step in steps)
-    if len(steps) < 2 or resamples or adapt(steps[-1][1]).refit is None:
-        return model.refit(inputs, labels, weights, seed)
-    from sklearn.base import clone
+class Refitting:
+    """Of one model on the same inputs, under other weights and labels each time.
 
-    fresh, front = copy.copy(pipeline), clone(pipeline[:-1])
-    encoded = front.fit_transform(inputs, labels)
-    name, last = steps[-1]
-    fresh.steps = [*front.steps, (name, refitted(adapt(last), encoded, labels, weights, seed))]
-    return fresh
+    A pipeline's preprocessing is fitted once, on the true `labels`, since other labels only serve
+    to steer the last step. That is fitted by its own adapter, which knows its library's ways.
+    """
+
+    def __init__(self, model: Adapter, inputs: Any, labels: Array) -> None:
+        self._model, self._inputs = model, inputs
+        self._pipeline = pipeline = getattr(model.original, "best_estimator_", model.original)
+        steps = pipeline.steps if is_instance(pipeline, "sklearn.pipeline", "Pipeline") else []
+        # A resampler would part the rows from their weights.
+        resamples = any(hasattr(step, "fit_resample") for _, step in steps)
+        self._last: Refitting | None = None
+        if len(steps) > 1 and not resamples and (last := adapt(steps[-1][1])).refit:
+            from sklearn.base import clone
+
+            self._front = clone(pipeline[:-1])
+            self._last = Refitting(last, self._front.fit_transform(inputs, labels), labels)
+
+    def __call__(self, labels: Array, weights: Array, seed: int) -> Any:
+        if self._last is None:
+            assert self._model.refit is not None
+            return self._model.refit(self._inputs, labels, weights, seed)
+        fresh, name = copy.copy(self._pipeline), self._pipeline.steps[-1][0]
+        fresh.steps = [*self._front.steps, (name, self._last(labels, weights, seed))]
+        return fresh

@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.mitigation.problem import Problem
-from pytest_fairgate.mitigation.training.refitting import refitted
+from pytest_fairgate.mitigation.training.refitting import Refitting
 from pytest_fairgate.models.adapters.registry import adapt
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.classifier import Classifier
@@ -97,10 +98,16 @@ class Retraining:
         trained: Classifier = trainer.snapshot() if brief else trainer.afresh(weights, labels)
         return trained
 
+    @cached_property
+    def _refitting(self) -> Refitting:
+        return Refitting(self._classifier.model, self._inputs, self._targets(self._problem.labels))
+
     def _by_refit(self, weights: Array, labels: Array) -> Any:
+        return self._refitting(self._targets(labels), weights, self._problem.seed)
+
+    def _targets(self, labels: Array) -> Array:
         adapter = self._classifier.model
         classes = adapter.classes or self._problem.classes
         if adapter.classes is None and self._classifier.rule.kind != "labels":
             classes = list(range(len(classes)))  # the names are the user's, and not the model's
-        targets = pd.Series(classes).to_numpy()[labels]
-        return refitted(adapter, self._inputs, targets, weights, self._problem.seed)
+        return np.asarray(pd.Series(classes).to_numpy()[labels])

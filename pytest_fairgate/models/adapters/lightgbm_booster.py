@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, is_numeric
+from pytest_fairgate.data.columns import Array, distinct_objects, is_numeric
 from pytest_fairgate.models.adapters import met_gaps
 from pytest_fairgate.models.adapters.base import Adapter, Categories, Refit, TrainedOn
 from pytest_fairgate.models.libraries import is_instance, real_names
@@ -92,9 +92,10 @@ class LightGbmAdapter(Adapter):
 
         def evidence(at: int) -> tuple[bool, ...]:
             column, info = given.iloc[:, at], self._infos[at]
-            values = pd.Series(column.dropna().unique().tolist())
+            found = distinct_objects(column)[1]
+            values = pd.Series(found)
             # Ordered categories are split on as their codes, which run from 0 without a gap.
-            sizes = {len(known) for known in learnt if values.isin(known).all()}
+            sizes = {len(known) for known in learnt if set(known).issuperset(found)}
             return (
                 bool(len(values)) and not is_numeric(values) and values.dtype.kind != "b",
                 isinstance(column.dtype, pd.CategoricalDtype) and bool(sizes),
