@@ -39,9 +39,8 @@ def distinct_objects(column: Column) -> tuple[Array, list[Any]]:
 def _codes(column: Column) -> tuple[Array, bool]:
     try:
         # Arrow's floats tell NaN from null, and both are missing.
-        return pd.factorize(as_numbers(column) if column.dtype.kind == "f" else column.array)[
-            0
-        ], True
+        cells: Any = as_numbers(column) if column.dtype.kind == "f" else column.array
+        return pd.factorize(cells)[0], True
     except TypeError:  # cells such as images cannot be hashed; each object is its own value
         return pd.factorize(column.map(id))[0], False
 

@@ -58,11 +58,13 @@ def arrays_holding(attribute: Attribute, dataset: Dataset, features: Sequence[st
     if not (own and features):
         return []
     rows = next(dataset.table.chunks([*dict.fromkeys([*own, *features])]))[1]
-    cells = {name: rows[name].iloc[0] for name in features if rows[name].dtype == object}
-    rows = rows.iloc[at_random(len(rows), _ARRAY_ROWS)]
-    found = []
-    for name in (name for name, cell in cells.items() if np.ndim(cell) == 1):
-        keys = value_keys(rows[own], attribute.targets)[0]
+    objects = (name for name in features if rows[name].dtype == object)
+    arrays = [name for name in objects if np.ndim(rows[name].iloc[0]) == 1]
+    if not arrays:
+        return []
+    rows, found = rows.iloc[at_random(len(rows), _ARRAY_ROWS)], []
+    keys = value_keys(rows[own], attribute.targets)[0]
+    for name in arrays:
         numbers = pd.DataFrame(
             rows[name].dropna().tolist(), rows[name].notna().to_numpy().nonzero()[0]
         )

@@ -1,6 +1,6 @@
 """What a trial found, in the sentences that every output shows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pytest_fairgate.errors import counted
 from pytest_fairgate.mitigation.aiming.aim import Aim, plain_subject
@@ -10,9 +10,12 @@ _FEW_PEOPLE = 50
 
 
 def conclusion(
-    aim: Aim, entrants: Sequence[Entrant], best: Entrant | None, smallest: tuple[int, str]
+    aim: Aim,
+    entrants: Sequence[Entrant],
+    best: Entrant | None,
+    smallest: Callable[[], tuple[int, str]],
 ) -> str:
-    """`smallest` is the size and the name of the smallest group that is compared."""
+    """`smallest` gives the size and the name of the smallest group that is compared."""
     if aim.goals and all(goal.met_today for goal in aim.goals):
         also = f" The cheapest method that also meets them is {best.method}." if best else ""
         return f"The model already meets the limits, so it needs no fix.{also}"
@@ -33,7 +36,7 @@ def conclusion(
         if near := nearest(entrants):
             sentences.append(f"The nearest is {near.method}, which {_effect(near)}.")
             sentences.append(f"It {near.shortcoming}.")
-            sentences.append(_way_on(near, *smallest))
+            sentences.append(_way_on(near, *smallest()))
     if barred := best_barred(entrants, best):
         sentences.append(
             f"Against the rules, {barred.method} {_effect(barred)}. It {barred.breaks}, so it wins "

@@ -140,7 +140,7 @@ def run_trial(
         best.method if best else None,
         run.candidates,
         _code(run.candidates[best.method].model, arguments) if best else None,
-        conclusion(aim, run.entrants, best, _smallest_group(audit.evaluation.dataset, aim)),
+        conclusion(aim, run.entrants, best, lambda: _smallest_group(audit.evaluation.dataset, aim)),
         pd.DataFrame.from_dict(run.rates, orient="index"),
         pd.DataFrame(run.points, columns=["method", "gap", "cost"]),
         _limit_on_gap(aim),

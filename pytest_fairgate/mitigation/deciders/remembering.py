@@ -35,7 +35,9 @@ def once(ask: Callable[[pd.DataFrame], Answer], model: Classifier, rows: pd.Data
         return ask(rows)
     given = only(rows, model.features)
     # Other objects than texts may be large, or have no pickle.
-    objects = (given[name] for name, kind in given.dtypes.items() if kind == object)
+    objects = (
+        given[name] for name, kind in given.dtypes.items() if pd.api.types.is_object_dtype(kind)
+    )
     if not all(map(pd.api.types.is_string_dtype, objects)):
         return ask(rows)
     key = model, hashed(pickle.dumps(given))
