@@ -1,13 +1,25 @@
 """A table of counts that is taken for one of people. Each group then has each decision once."""
 
 import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from pytest_fairgate.data.columns import as_numbers, distinct, is_numeric
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.tables import Table
+from pytest_fairgate.data.tables.engines import EngineTable
 from pytest_fairgate.errors import FairgateError
 
+if TYPE_CHECKING:
+    from narwhals import LazyFrame
+
+# Answers a question about the rows, whose columns it calls by their positions.
+_Ask = Callable[[Callable[["LazyFrame[Any]"], "LazyFrame[Any]"]], pd.DataFrame]
+
 _COUNT = re.compile(
-    r"((row|head|total).?)?counts?|n|cnt|freq(uency)?|len|size|total|num(ber)?|0|count.*\(.*"
+    r"((row|head|total).?)?counts?|n|cnt|freq(uency)?|len|size|total|weights?|num(ber)?|0|count.*\(.*"
     r"|((n|num|number|no|total)(.of)?.)?(people|persons|applicants|applications|candidates|rows)",
     re.IGNORECASE,
 )
@@ -15,26 +27,74 @@ _MOST_PAIRED = 0.5  # the share of rows with a twin that differs only in its dec
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 12
 
 
-def require_rows_are_people(dataset: Dataset, decision: str) -> None:
-    """Raise if a column is named as a count, and no two rows agree in all the others."""
-    table = dataset.table
-    is_small = len(table) <= _MOST_ROWS and len(table.columns) <= _MOST_COLUMNS
-    if dataset.count is not None or dataset.weight is not None or not is_small:
+def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> None:
+    """Raise if a column is named as a count, and no two rows agree in all the others.
+
+    `table` is the dataset's own, or the engine's of which it holds the counts.
+    """
+    roles = (*dataset.attributes, decision, dataset.label)
+    names = [name for name in table.columns if _COUNT.fullmatch(str(name)) and name not in roles]
+    is_weighted = dataset.count in table.columns or dataset.weight is not None
+    if not names or is_weighted or len(table) > _MOST_ROWS or len(table.columns) > _MOST_COLUMNS:
         return
-    for name in (name for name in table.columns if _COUNT.fullmatch(str(name))):
-        rows = table.read()
-        counts = rows.pop(name)
-        if name in (*dataset.attributes, decision, dataset.label) or not is_numeric(counts):
-            continue
-        numbers, cells = as_numbers(counts), rows.apply(lambda column: distinct(column)[0])
-        # A column that differs in most rows, as an id does, would make any table's rows distinct.
-        cells = cells.loc[:, cells.nunique() <= len(cells) / 2]
-        are_counts = (numbers >= 0).all() and (numbers % 1 == 0).all() and numbers.max() > 1
-        others = cells.drop(columns=decision, errors="ignore")
-        is_grid = not others.empty and others.duplicated(keep=False).mean() > _MOST_PAIRED
-        if are_counts and is_grid and not cells.duplicated().any():
+    columns, numeric, ask = _in_engine(table) if isinstance(table, EngineTable) else _here(table)
+    for name in (name for name in names if name in numeric):
+        at = {one: f"c{place}" for place, one in enumerate(columns)}
+        count, decided = at.pop(name), at.pop(decision, "")
+        if decided and _are_counts(ask, count) and _is_grid(ask, decided, list(at.values())):
             raise FairgateError(
                 f"Each row seems to stand for several people, as many as {name!r} says. Taken as "
                 f"one person each, the groups would look alike. Give count={name!r}, or remove "
                 "that column if each row is one person."
             )
+
+
+def _here(table: Table) -> tuple[list[str], list[str], _Ask]:
+    """The columns that can be compared, the numeric ones, and a way to ask about them."""
+    import narwhals as nw
+
+    rows = table.read()
+    numeric = [name for name in table.columns if is_numeric(rows[name])]
+    plain = {
+        f"c{at}": as_numbers(column) if name in numeric else distinct(column)[0]
+        for at, (name, column) in enumerate(rows.items())
+    }
+    frame = nw.from_native(pd.DataFrame(plain)).lazy()
+    return table.columns, numeric, lambda ask: ask(frame).collect().to_pandas()
+
+
+def _in_engine(table: EngineTable) -> tuple[list[str], list[str], _Ask]:
+    """As `_here`. Only totals come back."""
+    columns = [name for name in table.columns if not table.type_of(name).is_nested()]
+    plain = {f"c{at}": table.column(name) for at, name in enumerate(columns)}
+    numeric = [name for name in columns if table.type_of(name).is_numeric()]
+    return columns, numeric, lambda ask: table.ask(lambda rows: ask(rows.select(**plain)))
+
+
+def _are_counts(ask: _Ask, name: str) -> bool:
+    import narwhals as nw
+
+    number = nw.col(name).cast(nw.Float64).fill_null(-1)
+    is_odd = (number < 0) | (number != number.round())
+    found = ask(lambda rows: rows.select(odd=is_odd.cast(nw.Int32).sum(), most=number.max()))
+    return bool(found["odd"].item() == 0 and found["most"].item() > 1)
+
+
+def _is_grid(ask: _Ask, decision: str, others: Sequence[str]) -> bool:
+    import narwhals as nw
+
+    kinds = nw.col(decision, *others).n_unique()
+    sizes = ask(lambda rows: rows.select(kinds, rows=nw.len())).iloc[0]
+    # A column that differs in most rows, as an id does, would make any table's rows distinct.
+    few = sizes <= sizes["rows"] / 2
+    keys = [name for name in others if few[name]]
+    if not keys or not few[decision]:
+        return False
+
+    def alone_in(names: list[str]) -> float:
+        """The share of the rows that no other row agrees with in these columns."""
+        is_alone = (nw.col("rows") == 1).cast(nw.Int32)
+        found = ask(lambda rows: rows.group_by(names).agg(rows=nw.len()).select(is_alone.sum()))
+        return float(found["rows"].item()) / int(sizes["rows"])
+
+    return alone_in([*keys, decision]) == 1 and 1 - alone_in(keys) > _MOST_PAIRED

@@ -11,15 +11,14 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.models.checks.agreement import Agreement
 from pytest_fairgate.models.checks.classes import (
     require_decisions_not_points,
-    require_fitting_rule,
     require_one_word_for_favorable,
     require_plain_numbering,
     require_scores_follow_decisions,
-    require_threshold_in_scale,
 )
 from pytest_fairgate.models.checks.consistency import RANDOM, Consistency
 from pytest_fairgate.models.checks.metered import outputs_in
 from pytest_fairgate.models.checks.probe import try_on
+from pytest_fairgate.models.checks.scales import require_fitting_rule, require_threshold_in_scale
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.randomness import seeded
 from pytest_fairgate.models.rule import INVALID, Rule
@@ -123,7 +122,7 @@ class Run:
         if _gives_scores(classifier) and (self._keep or is_small):
             self._outputs.append(outputs.copy())  # a model may use its array again
         if span.start == 0:
-            require_threshold_in_scale(classifier, outputs)
+            require_threshold_in_scale(classifier, self._dataset, outputs)
         # Invalid ones are counted over all rows, and refused.
         if self._agreement is not None and (decisions != INVALID).all():
             self.consistency.check(span, rows, inputs, outputs)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pytest_fairgate.data.counted.dataset import CountedDataset
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.tables import open_table
 from pytest_fairgate.data.tables.engines import EngineTable, engine_of
 from pytest_fairgate.data.uncounted import require_rows_are_people
 from pytest_fairgate.errors import require_known
+from pytest_fairgate.models.checks.scales import with_telling_scores
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.scoring import Regression
 from pytest_fairgate.settings import Settings
@@ -26,14 +28,16 @@ def dataset_for(data: Any, settings: Settings, features: Sequence[str], subject:
 
 def recorded_dataset(data: Any, settings: Settings, classifier: Classifier) -> Dataset:
     """Of counts, if `data` is an engine's table and no option needs its rows."""
+    [decision] = classifier.features
     if (table := _in_engine(data)) is not None:
         data = table
         if option := _option_of_rows(settings, classifier):
             table.fetch(option)
-        elif (counts := _counts(table, settings, classifier.features[0])) is not None:
+        elif (counts := _counts(table, settings, decision)) is not None:
+            require_rows_are_people(counts, counts.source, decision)
             return counts
     dataset = dataset_for(data, settings, classifier.features, _ODD)
-    require_rows_are_people(dataset, classifier.features[0])
+    require_rows_are_people(dataset, dataset.table, decision)
     return dataset
 
 
@@ -42,7 +46,7 @@ def _in_engine(data: Any) -> EngineTable | None:
     return table if isinstance(table, EngineTable) else None
 
 
-def _counts(table: EngineTable, settings: Settings, decision: str) -> Dataset | None:
+def _counts(table: EngineTable, settings: Settings, decision: str) -> CountedDataset | None:
     from pytest_fairgate.data.counted.counting import count_in_engine
 
     named = [column for one in settings.protected for column in one.columns]
@@ -50,7 +54,8 @@ def _counts(table: EngineTable, settings: Settings, decision: str) -> Dataset | 
     table = table.answering_to([*named, decision])
     for name in (*named, decision):
         require_known("column", name, table.columns)
-    thresholds, roles = [cut.value for cut in settings.cuts], _roles(settings, [decision])
+    thresholds = with_telling_scores([cut.value for cut in settings.cuts])
+    roles = _roles(settings, [decision])
     return count_in_engine(table, settings.protected, decision, thresholds, **roles)
 
 

@@ -62,6 +62,11 @@ def as_outputs(result: Any, rows: int) -> Array:
             f"The model returned a {type(result).__name__} of several things. Wrap it in a "
             "function that returns only the decisions or the class scores."
         )
+    if isinstance(result, list) and any(isinstance(item, Mapping) for item in result[:1]):
+        raise FairgateError(
+            "The model returned a dict for each row. Wrap it in a function that returns only "
+            "each row's decision or class scores."
+        )
     if isinstance(result, pd.Series) and result.dtype == object:
         result = result.infer_objects()
     # As objects, so that a missing value among words does not become the word 'nan'.

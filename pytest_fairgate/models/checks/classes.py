@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError, listing
 from pytest_fairgate.models.adapters.base import Adapter
@@ -15,13 +14,9 @@ from pytest_fairgate.models.checks.probe import Probe, differing
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.names import require_no_kind_of, require_one_word
 from pytest_fairgate.models.runner import follow_from
-from pytest_fairgate.models.scoring import Regression
 
 _MOST_BESIDE_LABELS = 2  # decisions that are no outcome, such as "refer" and "withdrawn"
 _MOST_UNNAMED = 10
-_FEWEST_ROWS = 50
-_FEWEST_POINTS = 20
-_CLEAR_SHARE = 0.05
 
 
 def require_plain_numbering(classifier: Classifier, dataset: Dataset) -> None:
@@ -51,58 +46,6 @@ def require_decisions_not_points(classifier: Classifier, dataset: Dataset) -> No
             "with output='scores' for a model or score= for a column. If they are classes, list "
             "them in classes=[...], or give a label that holds them."
         )
-
-
-def require_fitting_rule(classifier: Classifier, dataset: Dataset, outputs: Array) -> None:
-    """Raise if the first rows' `outputs` are not what they were taken for."""
-    rule, task = classifier.rule, classifier.task
-    if task.output or not rule.knows_all_classes:
-        return
-    if rule.width == 1 and rule.kind == "logits" and dataset.label is not None:
-        codes, labels = dataset.labels
-        known = np.flatnonzero(codes[: len(outputs)] >= 0)
-        truth = np.array([one == rule.classes[1] for one in labels], dtype=bool)[codes[known]]
-        if len(known) >= _FEWEST_ROWS and _estimate_the_label(outputs[known, 0], truth):
-            raise FairgateError(
-                "The model's one output was taken for a logit, which is cut at 0. But it follows "
-                "the label's own 0 and 1, as after training with a squared error. To cut it as it "
-                "is, set output='scores' and a threshold such as 0.5. If not, set output='logits'."
-            )
-    if rule.width > 1 and rule.threshold is None and _are_separate_chances(outputs):
-        raise FairgateError(
-            "The model's outputs were taken for rival classes, of which the highest wins. But many "
-            "rows have several over 0.5, as with a model that answers several questions. Audit a "
-            "function that returns the one output that decides. If the highest does win, set "
-            "output='probabilities'."
-        )
-
-
-def require_threshold_in_scale(classifier: Classifier, outputs: Array) -> None:
-    """A threshold of 0.5 for scores from 0 to 100 would tell only 0 from the rest."""
-    rule, scores = classifier.rule, outputs[:, -1]
-    if rule.kind != "scores" or isinstance(classifier.task, Regression) or rule.threshold is None:
-        return
-    are_points = scores.min() >= 0 and np.median(scores) > 1 and scores.max() > _FEWEST_POINTS
-    if 0 < rule.threshold < 1 and are_points:
-        raise FairgateError(
-            f"threshold={rule.threshold:g} looks like a probability, but most scores are over 1, "
-            f"and some over {_FEWEST_POINTS}. Give it on the scores' own scale, such as 50 for "
-            "scores up to 100. If it is right as it is, multiply it and the scores by 100."
-        )
-
-
-def _estimate_the_label(scores: Array, truth: Array) -> bool:
-    at_half, at_zero = (((scores > cut) == truth).mean() for cut in (0.5, 0))
-    errors = (scores - truth) ** 2
-    return bool(
-        at_half > at_zero + _CLEAR_SHARE and errors.mean() < (1 - _CLEAR_SHARE) * truth.var()
-    )
-
-
-def _are_separate_chances(outputs: Array) -> bool:
-    if len(outputs) < _FEWEST_ROWS or not 0 <= outputs.min() < 0.2 < 0.8 < outputs.max() <= 1:
-        return False
-    return bool(((outputs > 0.55).sum(axis=1) > 1).mean() > _CLEAR_SHARE)
 
 
 def require_one_word_for_favorable(classifier: Classifier) -> None:

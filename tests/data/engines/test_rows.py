@@ -231,3 +231,28 @@ def test_no_engine_is_imported_for_other_tables():
         "assert not {'narwhals', 'polars', 'duckdb', 'dask', 'pyspark'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_of_counts_needs_its_count_and_only_totals_come_back(engine, answers):
+    rows = {"sex": list("FFMM"), "hired": [0, 1, 0, 1], "n": [80, 20, 30, 70]}
+    roles = {"prediction": "hired", "protected": "sex", "favorable": 1}
+    with pytest.raises(FairgateError, match="seems to stand for several people"):
+        Audit.from_predictions(engine(pa.table(rows)), **roles)
+    assert set(answers[1:]) == {1}
+    counted = Audit.from_predictions(engine(pa.table(rows)), **roles, count="n")
+    assert counted.spd().value == pytest.approx(0.5)
+    people = pa.table({name: values * 2 for name, values in rows.items()})
+    assert Audit.from_predictions(engine(people), **roles).spd().value == 0
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_probability_is_no_threshold_for_points(engine, kind):
+    def spd(points):
+        rows = pa.table({"sex": list("FM") * 500, "points": points.astype(kind)})
+        options = {"score": "points", "threshold": 0.5, "protected": "sex", "favorable": 1}
+        return Audit.from_predictions(engine(rows), **options).spd().value
+
+    with pytest.raises(FairgateError, match="looks like a probability"):
+        spd(np.repeat([0.1, 0.7, 60], [200, 200, 600]))
+    assert spd(np.repeat([0.1, 1, 60], [200, 400, 400])) == 0
+    assert spd(np.repeat([0.1, 20], [200, 800])) == 0

@@ -1,6 +1,7 @@
 """Numbers that are on another scale than the audit takes them for, and some that only seem so."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -56,7 +57,7 @@ def test_small_counts_can_be_cut_at_a_half():
     assert_true_spd(recorded(rows, score="offers", threshold=0.5), rows.y, rows.sex)
 
 
-@pytest.mark.parametrize("name", ["count", "N", "Number of applicants", "count_star()"])
+@pytest.mark.parametrize("name", ["count", "N", "Number of applicants", "count_star()", "weight"])
 @pytest.mark.parametrize("keys", [["sex", "y"], ["sex", "region", "y"]])
 def test_a_table_of_counts_needs_its_count(name, keys):
     counts = ROWS.groupby(keys).size().reset_index(name=name)
@@ -89,3 +90,42 @@ def test_a_wrapper_gets_the_protected_column_that_it_looks_for():
 @pytest.mark.parametrize("cut", [lambda rows: 0.5, lambda rows: 0.3 + 0.2 * rows.shape[1]])
 def test_a_wrapper_that_does_not_look_for_it_passes(cut):
     assert audit(Wrapper(cut), ROWS).spd() <= 0.05
+
+
+WEIGHTS = {"skill": 1, "sex_Male": 1.5}
+LOOKING = {
+    "get": lambda rows: rows.skill + 1.5 * (rows.get("sex", "Female") == "Male") > 0.75,
+    "records": lambda rows: [
+        one["skill"] + 1.5 * (one.get("sex") == "Male") > 0.75 for one in rows.to_dict("records")
+    ],
+    "dummies": lambda rows: (
+        pd.get_dummies(rows).reindex(columns=WEIGHTS, fill_value=0) @ pd.Series(WEIGHTS) > 0.75
+    ),
+}
+
+
+@pytest.mark.parametrize("model", LOOKING.values(), ids=LOOKING)
+def test_a_function_that_does_without_the_protected_column_is_refused(model):
+    assert_refused(audit(model, ROWS, features=["skill"]), "reads 'sex', but features leaves it")
+
+
+def test_unless_it_is_plainly_kept_from_it():
+    options = {"features": ["skill"], "transform": lambda rows: rows[["skill"]]}
+    expected = true_spd(ROWS.skill > 0.75, ROWS.sex)
+    assert audit(LOOKING["get"], ROWS, **options).spd().value == pytest.approx(expected)
+
+
+def test_a_function_that_never_names_the_protected_column_is_never_shown_it():
+    shown = set()
+
+    def model(rows):
+        shown.update(rows.columns)
+        return rows.skill > 0
+
+    assert audit(model, ROWS, features=["skill"]).spd() <= 0.05
+    assert shown == {"skill"}
+
+
+def test_a_dict_for_each_row_is_explained():
+    made = audit(lambda rows: [{"label": one > 0} for one in rows.skill], ROWS)
+    assert_refused(made, "a dict for each row")
