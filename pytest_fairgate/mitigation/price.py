@@ -29,6 +29,7 @@ class Audited(Protocol):
 class Standing:
     """One model's figures, and each group's favourable rate."""
 
+    gap: Measure
     figures: dict[str, float]
     rates: dict[str, float]
     found: float  # the share of true favourable cases that get the favourable decision
@@ -68,15 +69,16 @@ def standing(audit: Audited, aim: Aim) -> Standing:
         except FairgateError:  # too many counterfactuals is no reason to give up on the others
             return math.nan
 
-    parity, at_cuts = audit.measure("gds", *aim.attributes), evaluation.views.at_cuts()
-    outcomes = evaluation.outcomes
+    parity = evaluation.measure(METRICS["gds"], evaluation.dataset.select(aim.attributes))
+    gap = audit.measure(aim.metric.name, *aim.attributes)
+    outcomes, at_cuts = evaluation.outcomes, evaluation.views.at_cuts()
     alone = ((name,) for name in evaluation.dataset.attributes)
     cds = {names: figure("cds", names) for names in dict.fromkeys([aim.attributes, *alone])}
     figures = {
-        "gap": aim.metric.unfairness(audit.measure(aim.metric.name, *aim.attributes).figure),
+        "gap": aim.metric.unfairness(gap.figure),
         "group_gap": parity.figure,
         "cds": cds[aim.attributes],
-        "accuracy": audit.measure("accuracy").figure,
+        "accuracy": evaluation.measure(METRICS["accuracy"], []).figure,
         "auc": _auc(evaluation),
         "favorable_rate": parity.favorable_rate,
         **{name: figure(name) for name in OTHER_METRICS},
@@ -85,7 +87,7 @@ def standing(audit: Audited, aim: Aim) -> Standing:
     deserving = outcomes.favorable_labels * (1 if weights is None else weights)
     favored = np.mean([one.outcomes.favored for one in at_cuts.values()], axis=0)
     found = float(np.sum(deserving * favored) / max(np.sum(deserving), 1e-12))
-    return Standing(figures, _rates(next(iter(at_cuts.values())).outcomes, aim), found, cds)
+    return Standing(gap, figures, _rates(next(iter(at_cuts.values())).outcomes, aim), found, cds)
 
 
 def _rates(outcomes: Outcomes, aim: Aim) -> dict[str, float]:

@@ -94,9 +94,7 @@ class _Run:
             "native": model.native is not None,
             "random": model.decider.draws_lots,
             "meets_limits": not missed if aim.limits else None,
-            "reason": _disqualified(
-                candidate.measure(aim.metric.name, *aim.attributes), self._start
-            ),
+            "reason": _disqualified(found.gap, self._start),
         }
         self.candidates[method], self.rates[method] = candidate, found.rates
         self.points += [(method, *pair) for pair in judge.frontier()]

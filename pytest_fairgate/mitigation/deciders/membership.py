@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from pytest_fairgate.data.attributes import MISSING, read_attribute
-from pytest_fairgate.data.columns import Array, distinct
+from pytest_fairgate.data.columns import Array, a_row_of_each, distinct, mixed_in
 from pytest_fairgate.data.protected import Protected, as_list
 from pytest_fairgate.data.row_hash import coins, hash_cells
 from pytest_fairgate.data.sampling import at_random
@@ -45,7 +46,8 @@ class Membership:
 
     def __call__(self, rows: pd.DataFrame) -> Array:
         codes = [_codes(*pair, rows) for pair in zip(self._protected, self._groups, strict=True)]
-        found, keys = pd.MultiIndex.from_arrays(codes).factorize()
+        found = pd.factorize(reduce(mixed_in, codes, np.zeros(len(rows), dtype=np.uint64)))[0]
+        keys = zip(*(one[a_row_of_each(found)].tolist() for one in codes), strict=True)
         return np.asarray(np.array([self._known.get(key, -1) for key in keys], dtype=int)[found])
 
 

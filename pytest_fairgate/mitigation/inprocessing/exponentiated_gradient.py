@@ -110,7 +110,7 @@ class _Oracle:
     def fit(self, _: Any, wanted: Any, sample_weight: Any) -> Self:
         problem, favorable = self._problem, int(self._problem.favorable_classes.argmax())
         if needs_all_rows(problem) and len(self._refits) >= max(
-            _FEW_REFITS, _MOST_ROWS / len(wanted)
+            _FEW_REFITS, _MOST_ROWS // len(wanted)
         ):
             missed = [sample_weight @ (one.predict(None) != wanted) for one in self._refits]
             vars(self).update(vars(self._refits[int(np.argmin(missed))]))

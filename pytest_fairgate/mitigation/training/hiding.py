@@ -49,11 +49,10 @@ class Hiding(Retraining):
         self, problem: Problem, columns: Sequence[str], constant: bool | None = None
     ) -> None:
         self._columns, self._kept = list(columns), np.ones(len(problem.rows))
-        key = Hiding, *columns
-        if constant is None and key not in problem.shared:
-            problem.shared[key] = bool(columns) and _ignores_constants(problem, columns)
-        self._constant = problem.shared[key] if constant is None else constant
-        rows = self._constant_rows(problem) if self._constant else None
+        self._cut: tuple[Array, Array] | None = None
+        if constant is None:
+            constant = bool(columns) and _ignores_constants(problem, columns)
+        rows = self._constant_rows(problem) if constant else None
         super().__init__(
             problem, shuffled(problem.rows, columns, problem.seed) if rows is None else rows
         )
@@ -82,18 +81,26 @@ class Hiding(Retraining):
         return with_values(rows, {name: rows[name].iloc[donors] for name in columns})
 
     def _cut_off(self, classifier: Classifier) -> None:
+        # Only the project's own training can encode the rows anew each time.
+        if self._cut is None or self._problem.fit:
+            self._cut = self._own_inputs(classifier)
+        if self._cut[0].any():
+            classifier.model.ignore_inputs(*self._cut)
+
+    def _own_inputs(self, classifier: Classifier) -> tuple[Array, Array]:
+        """Which inputs the columns alone make, and each input's mean in training.
+
+        None is marked if some input mixes them with other columns.
+        """
         rows, seed = self._problem.rows.iloc[: 5 * _FEW_ROWS], self._problem.seed
         others = [name for name in classifier.features if name not in self._columns]
-        inputs, *moved = (
-            _as_matrix(classifier.innermost_input(shuffled(rows, some, seed)))
-            for some in ((), self._columns, others)
+        inputs, learnt, mixed = (
+            _as_matrix(classifier.innermost_input(one))
+            for one in (rows, self._rows.iloc[: len(rows)], shuffled(rows, others, seed))
         )
-        own, foreign = ((one != inputs).any(axis=0) for one in moved)
-        if not (own & foreign).any():
-            learnt = _as_matrix(classifier.innermost_input(self._rows.iloc[: len(rows)]))
-            classifier.model.ignore_inputs(
-                own, np.average(learnt, axis=0, weights=self._kept[: len(rows)])
-            )
+        own, foreign = ((one != inputs).any(axis=0) for one in (learnt, mixed))
+        means = np.average(learnt, axis=0, weights=self._kept[: len(rows)])
+        return own & ~(own & foreign).any(), means
 
 
 def _as_matrix(inputs: object) -> Array:
@@ -105,9 +112,15 @@ def _as_matrix(inputs: object) -> Array:
 
 
 def _ignores_constants(problem: Problem, columns: Sequence[str]) -> bool:
-    """Tried on a few rows, since it only depends on the kind of model."""
+    """Tried once and on a few rows, since it only depends on the kind of model."""
     if problem.fit or problem.classifier.model.network:
         return False
+    if Hiding not in problem.shared:
+        problem.shared[Hiding] = _is_unmoved(problem, columns)
+    return bool(problem.shared[Hiding])
+
+
+def _is_unmoved(problem: Problem, columns: Sequence[str]) -> bool:
     few = problem.part(at_random(len(problem.rows), _FEW_ROWS))
     try:
         refit = Hiding(few, columns, constant=True)(few.weights)
