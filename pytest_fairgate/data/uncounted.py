@@ -23,6 +23,9 @@ _COUNT = re.compile(
     r"|((n|num|number|no|total)(.of)?.)?(people|persons|applicants|applications|candidates|rows)",
     re.IGNORECASE,
 )
+_SHARE = re.compile(r"proportion|share|fraction|percent(age)?|pct", re.IGNORECASE)
+_ID = re.compile(r"(.*[ _])?id", re.IGNORECASE)  # as `groupby(...).id.count()` leaves it, last
+_FEWEST_BY_ID = 8  # rows; fewer people can look like a grid by chance
 _MOST_PAIRED = 0.5  # the share of rows with a twin that differs only in its decision
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 12
 
@@ -33,7 +36,7 @@ def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> No
     `table` is the dataset's own, or the engine's of which it holds the counts.
     """
     roles = (*dataset.attributes, decision, dataset.label)
-    names = [name for name in table.columns if _COUNT.fullmatch(str(name)) and name not in roles]
+    names = [name for name in table.columns if name not in roles and _may_count(name, table)]
     is_weighted = dataset.count in table.columns or dataset.weight is not None
     if not names or is_weighted or len(table) > _MOST_ROWS or len(table.columns) > _MOST_COLUMNS:
         return
@@ -41,12 +44,23 @@ def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> No
     for name in (name for name in names if name in numeric):
         at = {one: f"c{place}" for place, one in enumerate(columns)}
         count, decided = at.pop(name), at.pop(decision, "")
-        if decided and _are_counts(ask, count) and _is_grid(ask, decided, list(at.values())):
+        if (
+            decided
+            and _are_amounts(ask, count, str(name))
+            and _is_grid(ask, decided, list(at.values()))
+        ):
+            option = "weight" if _SHARE.fullmatch(str(name)) else "count"
             raise FairgateError(
                 f"Each row seems to stand for several people, as many as {name!r} says. Taken as "
-                f"one person each, the groups would look alike. Give count={name!r}, or remove "
+                f"one person each, the groups would look alike. Give {option}={name!r}, or remove "
                 "that column if each row is one person."
             )
+
+
+def _may_count(name: str, table: Table) -> bool:
+    if _ID.fullmatch(str(name)):
+        return name == table.columns[-1] and len(table) >= _FEWEST_BY_ID
+    return bool(_COUNT.fullmatch(str(name)) or _SHARE.fullmatch(str(name)))
 
 
 def _here(table: Table) -> tuple[list[str], list[str], _Ask]:
@@ -71,13 +85,20 @@ def _in_engine(table: EngineTable) -> tuple[list[str], list[str], _Ask]:
     return columns, numeric, lambda ask: table.ask(lambda rows: ask(rows.select(**plain)))
 
 
-def _are_counts(ask: _Ask, name: str) -> bool:
+def _are_amounts(ask: _Ask, column: str, name: str) -> bool:
     import narwhals as nw
 
-    number = nw.col(name).cast(nw.Float64).fill_null(-1)
-    is_odd = (number < 0) | (number != number.round())
-    found = ask(lambda rows: rows.select(odd=is_odd.cast(nw.Int32).sum(), most=number.max()))
-    return bool(found["odd"].item() == 0 and found["most"].item() > 1)
+    number = nw.col(column).cast(nw.Float64).fill_null(-1)
+    asked = {
+        "least": number.min(),
+        "most": number.max(),
+        "odd": (number - number.round()).abs().max(),
+        "rows": nw.len(),
+    }
+    least, most, odd, rows = map(float, ask(lambda table: table.select(**asked)).iloc[0])
+    are_numbered = bool(_ID.fullmatch(name)) and most - least == rows - 1
+    are_counts = not odd and most > 1 and not are_numbered
+    return least >= 0 and (are_counts or bool(_SHARE.fullmatch(name)))
 
 
 def _is_grid(ask: _Ask, decision: str, others: Sequence[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,28 @@ class TransformerReader(Reader):
     def recognises(cls, value: Any) -> bool:
         return hasattr(value, "transform") and hasattr(value, "n_features_in_")
 
+    @cached_property
+    def never_missing(self) -> set[int]:
+        """An encoder that met a missing value keeps it as one of the categories."""
+        learnt = listed(self.original, "categories_") or []
+        return (
+            set()
+            if self._are_chosen
+            else {at for at, one in enumerate(learnt) if pd.notna(one).all()}
+        )
+
+    @property
+    def _are_chosen(self) -> bool:
+        return not isinstance(getattr(self.original, "categories", "auto"), str)
+
     def trained_on(self, given: pd.DataFrame) -> TrainedOn:
         stated, learnt = super().trained_on(given), listed(self.original, "categories_")
         if learnt is None or len(learnt) != given.shape[1]:
             return stated
-        chosen = not isinstance(getattr(self.original, "categories", "auto"), str)
         in_order = stated.names is not None and set(stated.names) == set(given.columns)
         columns = stated.names if stated.names and in_order else list(given.columns)
         categories = {
-            column: Categories(pd.Series(known).dropna().tolist(), chosen=chosen)
+            column: Categories(pd.Series(known).dropna().tolist(), chosen=self._are_chosen)
             for column, known in zip(columns, learnt, strict=True)
         }
         return replace(stated, categories=categories)

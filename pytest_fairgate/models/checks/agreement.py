@@ -15,7 +15,7 @@ from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.classes import require_inner_order
 from pytest_fairgate.models.checks.dummies import require_dummies_set
 from pytest_fairgate.models.checks.erasure import require_nothing_erased
-from pytest_fairgate.models.checks.metered import before_a_pass, on_real_rows_only
+from pytest_fairgate.models.checks.metered import before_a_pass, follow_signs, on_real_rows_only
 from pytest_fairgate.models.checks.missing_values import require_missing_as_trained
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
 from pytest_fairgate.models.checks.other_codes import require_known_codes, require_known_spellings
@@ -103,6 +103,7 @@ class Agreement:
     def finish(self) -> None:
         """Call once all rows have run."""
         self._categories.check_derived()
+        follow_signs(self._probe, self._dataset, self.notes)
 
     def _require_fit(self, readings: list[Reading], probe: Probe) -> None:
         for one in readings:

@@ -20,6 +20,7 @@ from pytest_fairgate.models.adapters.base import Adapter, Categories, as_table
 from pytest_fairgate.models.checks.watching import Reading, Watch, reading
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming, Respelt
+from pytest_fairgate.models.mentions import texts_in
 from pytest_fairgate.models.randomness import seeded
 
 PROBE_ROWS = 48
@@ -220,6 +221,13 @@ class Probe:
         """The names that some reader was trained on, and goes without."""
         stated = ((one.stated.names or [], table) for one, table in self.whole_tables)
         return [name for names, table in stated for name in names if name not in table]
+
+    @cached_property
+    def texts(self) -> set[str]:
+        """Those that the model and its transforms hold."""
+        model = self.classifier.model
+        own = model.meter.function if model.meter else model.original
+        return texts_in(own, *self.classifier.transforms)
 
     def source_of(self, column: Column) -> Any:
         """The feature whose values `column` holds, apart from missing ones; else None."""

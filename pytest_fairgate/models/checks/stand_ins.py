@@ -4,7 +4,6 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe
-from pytest_fairgate.models.mentions import texts_in
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -22,13 +21,13 @@ def require_nothing_withheld(probe: Probe, dataset: Dataset) -> None:
     A model is only ever shown such a column if something in it bears the column's name.
     """
     withheld = [name for name in _varying(probe, dataset) if name not in probe.rows]
-    classifier = probe.classifier
-    if not withheld or classifier.model.meter is not None:
+    if not withheld:
         return
-    texts = texts_in(classifier.model.original, *classifier.transforms).union(probe.lacking)
+    texts = probe.texts.union(probe.lacking)
     for name in withheld:
         if _values_given(probe, name) or any(_stands_for(one, name, probe) for one in texts):
-            column = next(dataset.table.chunks([name]))[1][name].iloc[probe.positions]
+            column = next(dataset.table.chunks([name]))[1][name]
+            column = column.iloc[probe.positions[: len(probe.rows)]]
             # Under another name it must do nothing, or the model just takes columns by position.
             moves = (probe.moved_in(probe.outputs_beside({one: column})) for one in (name, "?"))
             if next(moves) and not next(moves):

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-from pytest_fairgate import Audit, FairgateError
+from pytest_fairgate import Audit, FairgateError, Service
 from tests.hiring import applicants, assert_refused, assert_true_spd, audit, true_spd
 
 ROWS = applicants()
@@ -129,3 +132,68 @@ def test_a_function_that_never_names_the_protected_column_is_never_shown_it():
 def test_a_dict_for_each_row_is_explained():
     made = audit(lambda rows: [{"label": one > 0} for one in rows.skill], ROWS)
     assert_refused(made, "a dict for each row")
+
+
+def test_counts_of_ids_and_shares_stand_for_people_too():
+    counts = ROWS.assign(id=ROWS.index).groupby(["sex", "region", "y"]).id.count().reset_index()
+    with pytest.raises(FairgateError, match="Give count='id'"):
+        recorded(counts, prediction="y")
+    assert recorded(counts.assign(id=counts.index + 100), prediction="y").spd().value == 0
+    shares = ROWS.groupby("sex").y.value_counts(normalize=True).reset_index()
+    with pytest.raises(FairgateError, match="Give weight='proportion'"):
+        recorded(shares, prediction="y")
+    assert_true_spd(recorded(shares, prediction="y", weight="proportion"), ROWS.y, ROWS.sex)
+
+
+PART_TIME = (ROWS.sex == "Female") ^ (ROWS.index % 12 == 0)
+CONTRACTS = ROWS.assign(contract=np.where(PART_TIME, "part", "full"))
+
+
+def encoding(encoder):
+    columns = make_column_transformer((encoder, ["contract"]), remainder="passthrough")
+    return make_pipeline(columns, LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        encoding(OneHotEncoder(handle_unknown="ignore")),
+        encoding(
+            OrdinalEncoder(
+                handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-2
+            )
+        ),
+        HistGradientBoostingClassifier(max_iter=10, categorical_features=["contract"]),
+    ],
+)
+def test_an_encoder_that_met_no_missing_value_is_not_given_one_groups(model):
+    columns = ["skill", "contract"]
+    gaps = CONTRACTS.assign(contract=CONTRACTS.contract.mask(PART_TIME))
+    model.fit(CONTRACTS[columns], ROWS.y)
+    assert_refused(audit(model, gaps), "met no missing value there")
+    few = CONTRACTS.assign(contract=CONTRACTS.contract.mask(ROWS.index % 50 == 0))
+    assert audit(model, few).spd().value > 0.3
+    model.fit(gaps[columns], ROWS.y)
+    expected = true_spd(model.predict(gaps[columns]), ROWS.sex)
+    assert audit(model, gaps).spd().value == pytest.approx(expected)
+
+
+def test_yes_and_no_do_not_both_become_true():
+    model = LogisticRegression().fit(ROWS[["skill"]].assign(part=PART_TIME), ROWS.y)
+    rows = ROWS.assign(part=np.where(PART_TIME, "Y", "N"))
+    options = {"features": ["skill", "part"], "transform": lambda one: one.astype({"part": bool})}
+    assert_refused(audit(model, rows, **options), "one value for everyone")
+
+
+def hired(row):
+    return int(row["skill"] + 1.5 * (row.get("sex") == "Male") > 0.75)
+
+
+def test_a_service_is_checked_for_a_group_metric_only_where_its_code_gives_a_sign():
+    rows, features = ROWS.head(600), ["skill", "sex"]
+    lower = rows.assign(sex=rows.sex.str.lower())
+    assert_refused(audit(Service(hired), lower, features=features), "but it knows 'Male'")
+    assert_refused(audit(Service(hired), rows, features=["skill"]), "features leaves it out")
+    service = Service(hired)
+    assert audit(service, rows, features=features).spd().value > 0.4
+    assert service.calls == len(rows.drop_duplicates(features))
