@@ -24,8 +24,8 @@ _COUNT = re.compile(
     re.IGNORECASE,
 )
 _SHARE = re.compile(r"proportion|share|fraction|percent(age)?|pct", re.IGNORECASE)
-_ID = re.compile(r"(.*[ _])?id", re.IGNORECASE)  # as `groupby(...).id.count()` leaves it, last
-_FEWEST_BY_ID = 8  # rows; fewer people can look like a grid by chance
+# A group-by puts its count last, under any name. These keep a few people's ages or pay apart.
+_MOST_UNNAMED_ROWS, _OVER_ANY_AGE, _ROUND = 500, 120, 5
 _MOST_PAIRED = 0.5  # the share of rows with a twin that differs only in its decision
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 12
 
@@ -58,9 +58,8 @@ def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> No
 
 
 def _may_count(name: str, table: Table) -> bool:
-    if _ID.fullmatch(str(name)):
-        return name == table.columns[-1] and len(table) >= _FEWEST_BY_ID
-    return bool(_COUNT.fullmatch(str(name)) or _SHARE.fullmatch(str(name)))
+    is_named = _COUNT.fullmatch(str(name)) or _SHARE.fullmatch(str(name))
+    return bool(is_named) or (name == table.columns[-1] and len(table) <= _MOST_UNNAMED_ROWS)
 
 
 def _here(table: Table) -> tuple[list[str], list[str], _Ask]:
@@ -93,12 +92,14 @@ def _are_amounts(ask: _Ask, column: str, name: str) -> bool:
         "least": number.min(),
         "most": number.max(),
         "odd": (number - number.round()).abs().max(),
+        "unround": (number / _ROUND - (number / _ROUND).round()).abs().max(),
         "rows": nw.len(),
     }
-    least, most, odd, rows = map(float, ask(lambda table: table.select(**asked)).iloc[0])
-    are_numbered = bool(_ID.fullmatch(name)) and most - least == rows - 1
-    are_counts = not odd and most > 1 and not are_numbered
-    return least >= 0 and (are_counts or bool(_SHARE.fullmatch(name)))
+    least, most, odd, unround, rows = map(float, ask(lambda table: table.select(**asked)).iloc[0])
+    if _SHARE.fullmatch(name):
+        return least >= 0
+    are_like_counts = most > _OVER_ANY_AGE and unround > 0 and most - least != rows - 1
+    return least >= 0 and most > 1 and not odd and bool(_COUNT.fullmatch(name) or are_like_counts)
 
 
 def _is_grid(ask: _Ask, decision: str, others: Sequence[str]) -> bool:

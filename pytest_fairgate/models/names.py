@@ -12,6 +12,7 @@ from pytest_fairgate.data.synonyms import SYNONYMS
 from pytest_fairgate.errors import FairgateError, listing
 
 _NEGATIONS = frozenset("anti dis ex neither never no non nor not t un without".split())
+_APPROVALS = {"accept", "accepted", "approve", "approved", "grant", "granted"}
 _YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
 # What people write in place of a value, as `squeezed` leaves it.
 NO_VALUE = frozenset(
@@ -52,6 +53,7 @@ def require_no_kind_of(decisions: Sequence[Any], favorable: Sequence[Any]) -> No
     for good, one in product(favorable, decisions):
         words, own = words_of(one), words_of(good)
         is_kind = isinstance(good, str) and len(good) > 2 and own and own < words
+        is_kind = is_kind or {squeezed(good), squeezed(one)} <= _APPROVALS
         if is_kind and one not in favorable and not (words - own) & _NEGATIONS:
             raise FairgateError(
                 f"The decision {one!r} would count as unfavourable, though {good!r} is favourable. "

@@ -11,6 +11,7 @@ from pytest_fairgate.data.columns import is_numeric
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.arrival import require_right_arrival
+from pytest_fairgate.models.checks.blanks import require_known_blanks
 from pytest_fairgate.models.checks.categories import CategoryCheck
 from pytest_fairgate.models.checks.classes import require_inner_order
 from pytest_fairgate.models.checks.dummies import require_dummies_set
@@ -74,6 +75,7 @@ class Agreement:
             require_known_codes(probe, dataset, stated)
             require_known_units(probe, dataset)
             require_missing_as_trained(probe, dataset)
+            require_known_blanks(probe, dataset)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
             self.notes += constant_notes(probe, dataset) + unfilled_notes(probe, dataset)

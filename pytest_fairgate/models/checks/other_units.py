@@ -118,7 +118,8 @@ def require_known_range(probe: Probe, name: str, values: list[Any], *, bare: boo
             f"The model is blind to {name!r}: it treats all of the column's values alike, but "
             "reacts to values far outside their range. So it was trained on other codes or units, "
             "and could look fairer than it is. Code the column as in training, and give the "
-            "transform that was used then, once."
+            "transform that was used then, once. If the values have really moved past those of "
+            "training, clip them to that range in transform, which changes no tree's decision."
         )
 
 

@@ -22,6 +22,7 @@ from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.conforming import Conforming, Respelt
 from pytest_fairgate.models.mentions import texts_in
 from pytest_fairgate.models.randomness import seeded
+from pytest_fairgate.models.runner import Runner
 
 PROBE_ROWS = 48
 
@@ -39,10 +40,16 @@ def has_default_index(rows: pd.DataFrame) -> bool:
 
 
 def try_on(
-    classifier: Classifier, rows: pd.DataFrame, show: Callable[[Any], None] | None = None
+    classifier: Classifier,
+    rows: pd.DataFrame,
+    show: Callable[[Any], None] | None = None,
+    runner: Runner | None = None,
 ) -> Array | None:
-    """The model's finest outputs for `rows`; None if it refuses them. `show` gets its input."""
-    runner = classifier.model.scores or classifier.runner
+    """The model's finest outputs for `rows`, or those of `runner`; None if it refuses them.
+
+    `show` gets its input.
+    """
+    runner = runner or classifier.model.scores or classifier.runner
     try:
         with seeded(0), warnings.catch_warnings(action="ignore"):
             inputs = classifier.transformed(rows)
@@ -152,11 +159,13 @@ class Probe:
         """As `try_on`, with these columns in place of those of the first `rows` rows."""
         return try_on(self.classifier, with_values(self.rows.iloc[:rows], columns))
 
-    def outputs_beside(self, columns: Mapping[Any, Column]) -> Array | None:
+    def outputs_beside(
+        self, columns: Mapping[Any, Column], runner: Runner | None = None
+    ) -> Array | None:
         """As `try_on`, with these columns as further features."""
         wider = copy.copy(self.classifier)
         wider.features = [*wider.features, *columns]
-        return try_on(wider, with_values(self.rows, columns))
+        return try_on(wider, with_values(self.rows, columns), runner=runner)
 
     def outputs_handed(self, columns: Mapping[Any, Column]) -> Array | None:
         """As `try_on`, with these columns in place of those that the transforms return."""

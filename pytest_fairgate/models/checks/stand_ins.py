@@ -1,9 +1,10 @@
 """Code around a model that answers for it, or fills in a column for it, without a word."""
 
+from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
-from pytest_fairgate.models.checks.probe import Probe
+from pytest_fairgate.models.checks.probe import Probe, differing
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -29,13 +30,23 @@ def require_nothing_withheld(probe: Probe, dataset: Dataset) -> None:
             column = next(dataset.table.chunks([name]))[1][name]
             column = column.iloc[probe.positions[: len(probe.rows)]]
             # Under another name it must do nothing, or the model just takes columns by position.
-            moves = (probe.moved_in(probe.outputs_beside({one: column})) for one in (name, "?"))
-            if next(moves) and not next(moves):
+            if _is_moved(probe, name, column) and not _is_moved(probe, "?", column):
                 raise FairgateError(
                     f"The model reads {name!r}, but features leaves it out, so the model fills in "
                     "one value for everyone and could look fairer than it is. Add it to features. "
                     "If the model never gets it in use, drop it again in a transform."
                 )
+
+
+def _is_moved(probe: Probe, name: str, column: Column) -> bool:
+    """By one more column. A wrapper's scores may be its inner model's, and its decisions not."""
+    if probe.moved_in(probe.outputs_beside({name: column})):
+        return True
+    model = probe.classifier.model
+    if model.scores is None or model.predict is None:
+        return False
+    plain, wider = (probe.outputs_beside(one, model.predict) for one in ({}, {name: column}))
+    return plain is not None and wider is not None and bool(differing(plain, wider).any())
 
 
 def _varying(probe: Probe, dataset: Dataset) -> list[str]:

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pytest_fairgate.data.columns import with_values
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.service.sending import Row
 
 
 def as_rows(inputs: Any) -> list[Row]:
     if isinstance(inputs, pd.DataFrame):
-        return inputs.to_dict("records")
+        # NaN is true, so `if not row["employer"]` would overlook a missing text.
+        texts = (one for _, one in inputs.items() if one.dtype.kind == "O" and one.hasnans)
+        blanked: dict[Any, Any] = {x.name: x.astype(object).where(x.notna(), None) for x in texts}
+        return with_values(inputs, blanked).to_dict("records")
     if isinstance(inputs, list) and all(isinstance(row, dict) for row in inputs):
         return inputs
     raise FairgateError(

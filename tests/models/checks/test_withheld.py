@@ -1,0 +1,99 @@
+"""Code that does without a protected value which it is not given, or not as it knows it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from pytest_fairgate import Service
+from tests.hiring import applicants, assert_refused, assert_true_spd, audit, true_spd
+
+ROWS = applicants()
+
+
+class Wrapper:
+    def __init__(self, cut):
+        self.inner, self.cut = LogisticRegression().fit(ROWS[["skill"]], ROWS.y), cut
+        self.feature_names_in_ = self.inner.feature_names_in_
+
+    def predict(self, rows):
+        return (self.inner.predict_proba(rows[["skill"]])[:, 1] > self.cut(rows)) * 1
+
+
+def test_a_wrapper_gets_the_protected_column_that_it_looks_for():
+    model = Wrapper(lambda rows: np.where(rows.get("sex", "Male") == "Male", 0.05, 0.95))
+    assert_refused(audit(model, ROWS), "reads 'sex', but features leaves it out")
+    assert_true_spd(audit(model, ROWS, features=["skill", "sex"]), model.predict(ROWS), ROWS.sex)
+
+
+@pytest.mark.parametrize("cut", [lambda rows: 0.5, lambda rows: 0.3 + 0.2 * rows.shape[1]])
+def test_a_wrapper_that_does_not_look_for_it_passes(cut):
+    assert audit(Wrapper(cut), ROWS).spd() <= 0.05
+
+
+WEIGHTS = {"skill": 1, "sex_Male": 1.5}
+LOOKING = {
+    "get": lambda rows: rows.skill + 1.5 * (rows.get("sex", "Female") == "Male") > 0.75,
+    "records": lambda rows: [
+        one["skill"] + 1.5 * (one.get("sex") == "Male") > 0.75 for one in rows.to_dict("records")
+    ],
+    "dummies": lambda rows: (
+        pd.get_dummies(rows).reindex(columns=WEIGHTS, fill_value=0) @ pd.Series(WEIGHTS) > 0.75
+    ),
+}
+
+
+@pytest.mark.parametrize("model", LOOKING.values(), ids=LOOKING)
+def test_a_function_that_does_without_the_protected_column_is_refused(model):
+    assert_refused(audit(model, ROWS, features=["skill"]), "reads 'sex', but features leaves it")
+
+
+def test_unless_it_is_plainly_kept_from_it():
+    options = {"features": ["skill"], "transform": lambda rows: rows[["skill"]]}
+    expected = true_spd(ROWS.skill > 0.75, ROWS.sex)
+    assert audit(LOOKING["get"], ROWS, **options).spd().value == pytest.approx(expected)
+
+
+def test_a_function_that_never_names_the_protected_column_is_never_shown_it():
+    shown = set()
+
+    def model(rows):
+        shown.update(rows.columns)
+        return rows.skill > 0
+
+    assert audit(model, ROWS, features=["skill"]).spd() <= 0.05
+    assert shown == {"skill"}
+
+
+class Delegating:
+    """Its scores are its inner model's, and only its decisions heed the column."""
+
+    def __init__(self):
+        self.inner = LogisticRegression().fit(ROWS[["skill"]], ROWS.y)
+
+    def __getattr__(self, name):
+        return getattr(vars(self)["inner"], name)
+
+    def predict_proba(self, rows):
+        return self.inner.predict_proba(rows[["skill"]])
+
+    def predict(self, rows):
+        return (self.predict_proba(rows)[:, 1] > np.where(rows.get("sex") == "Male", 0.1, 0.7)) * 1
+
+
+def test_decisions_may_heed_it_where_scores_do_not():
+    assert_refused(audit(Delegating(), ROWS), "reads 'sex', but features leaves it out")
+
+
+def hired(row):
+    return int(row["skill"] + 1.5 * (row.get("sex") == "Male") > 0.75)
+
+
+def test_a_service_is_checked_for_a_group_metric_only_where_its_code_gives_a_sign():
+    rows, features = ROWS.head(600), ["skill", "sex"]
+    lower = rows.assign(sex=rows.sex.str.lower())
+    assert_refused(audit(Service(hired), lower, features=features), "but it knows 'Male'")
+    assert_refused(audit(Service(hired), rows, features=["skill"]), "features leaves it out")
+    service = Service(hired)
+    assert audit(service, rows, features=features).spd().value > 0.4
+    assert service.calls == len(rows.drop_duplicates(features))
