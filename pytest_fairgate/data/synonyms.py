@@ -9,3 +9,5 @@ SYNONYMS = (
     ("Y", "Yes", "True"),
     ("N", "No", "False"),
 )
+# Names that tables use for one and the same group.
+GROUP_NAMES = (("White", "Caucasian"), ("Black", "African American"), ("Hispanic", "Latino"))

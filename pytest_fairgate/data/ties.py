@@ -29,6 +29,8 @@ _MOST_VALUES = 12  # a column with more, such as one of names, is a proxy and no
 _ARRAY_ROWS = 1_000
 _COINCIDENCE = np.log(1e-9)
 _STRAYS = 0.02
+_OF_BIRTH = frozenset("birth birthdate birthday birthyear born dob yob".split())
+_IN_STEP, _IN_STEP_IF_NAMED, _FEWEST_IN_STEP = 0.998, 0.9, 100  # rank correlations, and rows
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
 
 
@@ -47,7 +49,8 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
     ]
     named = [name for name in features if _is_named_copy(attribute, dataset, name)]
     others = (
-        one(attribute, dataset, features) for one in (_other_dummies, _products, arrays_holding)
+        one(attribute, dataset, features)
+        for one in (_other_dummies, _products, _near_copies, arrays_holding)
     )
     return list(dict.fromkeys(chain(named, titles, *others)))
 
@@ -127,6 +130,22 @@ def _products(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -
 
     codes = screened_codes(dataset.table, features)
     return [name for name in features if is_product(name, codes[name])]
+
+
+def _near_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """Features that follow a number with cuts all but exactly, as a year of birth does an age."""
+    if attribute.observed is None or len(dataset) < _FEWEST_IN_STEP:
+        return []
+    codes = pd.DataFrame(screened_codes(dataset.table, [attribute.name, *features]))
+    ranks = codes.where(codes >= 0).rank()
+    own, ranks = ranks[attribute.name], ranks.loc[:, ranks.count() >= _FEWEST_IN_STEP]
+    with np.errstate(invalid="ignore", divide="ignore"):  # a column may be constant
+        alike = ranks.corrwith(own).abs()
+    return [
+        name
+        for name in features
+        if alike.get(name, 0) >= (_IN_STEP_IF_NAMED if words_of(name) & _OF_BIRTH else _IN_STEP)
+    ]
 
 
 def _kin_words(attribute: Attribute) -> set[str]:

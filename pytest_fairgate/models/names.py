@@ -51,14 +51,20 @@ def require_one_word(holding: str, values: Sequence[Any], favorable: Sequence[An
 def require_no_kind_of(decisions: Sequence[Any], favorable: Sequence[Any]) -> None:
     """Raise for a decision such as 'Auto-approved' that is not favourable, where 'Approved' is."""
     for good, one in product(favorable, decisions):
-        words, own = words_of(one), words_of(good)
-        is_kind = isinstance(good, str) and len(good) > 2 and own and own < words
-        is_kind = is_kind or {squeezed(good), squeezed(one)} <= _APPROVALS
-        if is_kind and one not in favorable and not (words - own) & _NEGATIONS:
+        is_kind = is_kind_of(one, good) or {squeezed(good), squeezed(one)} <= _APPROVALS
+        if is_kind and one not in favorable:
             raise FairgateError(
                 f"The decision {one!r} would count as unfavourable, though {good!r} is favourable. "
                 "List both in favorable. If that is as you mean it, list every decision in classes."
             )
+
+
+def is_kind_of(value: Any, general: Any) -> bool:
+    """Whether `value` has the words of `general` and more, and none of those denies them."""
+    if not isinstance(general, str) or len(general) <= 2:
+        return False
+    words, own = words_of(value), words_of(general)
+    return bool(own) and own < words and not (words - own) & _NEGATIONS
 
 
 def _is_other_word(one: Any, other: Any) -> bool:

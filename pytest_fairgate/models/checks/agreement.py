@@ -21,6 +21,7 @@ from pytest_fairgate.models.checks.missing_values import require_missing_as_trai
 from pytest_fairgate.models.checks.order import arranged, guessed_order, require_order
 from pytest_fairgate.models.checks.other_codes import require_known_codes, require_known_spellings
 from pytest_fairgate.models.checks.other_units import require_known_units
+from pytest_fairgate.models.checks.own_words import require_own_words
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import (
@@ -78,6 +79,7 @@ class Agreement:
             require_known_blanks(probe, dataset)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
+            require_own_words(probe, dataset, stated)
             self.notes += constant_notes(probe, dataset) + unfilled_notes(probe, dataset)
         self.notes += guessed_order(probe)
         return probe
@@ -105,7 +107,7 @@ class Agreement:
     def finish(self) -> None:
         """Call once all rows have run."""
         self._categories.check_derived()
-        follow_signs(self._probe, self._dataset, self.notes)
+        follow_signs(self._probe, self._dataset)
 
     def _require_fit(self, readings: list[Reading], probe: Probe) -> None:
         for one in readings:

@@ -21,7 +21,8 @@ from pytest_fairgate.models.checks.metered_spellings import (
     varied_rows,
 )
 from pytest_fairgate.models.checks.other_codes import require_known_codes
-from pytest_fairgate.models.checks.probe import Probe
+from pytest_fairgate.models.checks.own_words import require_own_words
+from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe
 from pytest_fairgate.models.checks.stand_ins import require_nothing_withheld
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.runner import Runner
@@ -45,20 +46,15 @@ def on_real_rows_only(classifier: Classifier, dataset: Dataset) -> Iterator[None
         yield
 
 
-def follow_signs(probe: Probe, dataset: Dataset, notes: list[str]) -> None:
-    """Spend calls where the service's own code suggests that it does not see a protected value."""
+def follow_signs(probe: Probe, dataset: Dataset) -> None:
+    """Spend calls where the service's own code suggests that it does not see some value."""
     meter = probe.classifier.model.meter
     if meter is None or meter.has_varied or probe.outputs is None:
         return
-    if rows := meter.spare_calls(SPARE_SHARE) // (4 * meter.repeats):
+    if rows := min(PROBE_ROWS, meter.spare_calls(SPARE_SHARE) // (2 * meter.repeats)):
         with meter.sparingly(SPARE_SHARE):
+            require_own_words(probe, dataset, (), rows)
             require_nothing_withheld(probe.first(rows), dataset)
-    attributes = (one.unpooled or one for one in dataset.attributes.values())
-    groups = (group for one in attributes if one.name in probe.rows for group in one.groups)
-    unnamed = (one for one in groups if isinstance(one, str) and one not in probe.texts)
-    if any(probe.texts.intersection(in_other_case(one) + in_other_words(one)) for one in unnamed):
-        with before_a_pass(probe, dataset, notes):
-            pass
 
 
 @contextmanager

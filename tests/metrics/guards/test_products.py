@@ -1,7 +1,10 @@
 """A column that is a group's flag times something else keeps the old group in sight."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from pytest_fairgate import Audit, Protected
 from tests.hiring import applicants, audit
 
 ROWS = applicants()
@@ -30,3 +33,20 @@ def test_a_column_that_others_leave_at_0_too_needs_a_telling_name(name, is_refus
 
 def test_a_name_alone_is_not_enough():
     assert cds_beside("male_colleagues", ROWS.hours + 10 * IS_MALE).reason is None
+
+
+@pytest.mark.parametrize(
+    ("name", "spread", "is_tied"), [("v", 2, True), ("birth_year", 10, True), ("v", 10, False)]
+)
+def test_a_year_of_birth_would_contradict_another_age(name, spread, is_tied):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"age": random.integers(18, 75, 600), "skill": random.normal(size=600)})
+    rows[name] = 2026 - rows.age - random.integers(0, spread, 600)
+    made = Audit(
+        lambda some: some.skill + 1.5 * (some[name] > 1976) > 0.75,
+        rows,
+        protected=Protected("age", cuts=[50]),
+        favorable=True,
+        features=list(rows),
+    )
+    assert ("restates 'age'" in (made.cds().reason or "")) == is_tied

@@ -97,3 +97,46 @@ def test_a_service_is_checked_for_a_group_metric_only_where_its_code_gives_a_sig
     service = Service(hired)
     assert audit(service, rows, features=features).spd().value > 0.4
     assert service.calls == len(rows.drop_duplicates(features))
+
+
+RACES = ROWS.assign(
+    race=np.where(ROWS.sex == "Female", "Black", np.where(ROWS.hours > 40, "White", "Asian")),
+    job=np.where(ROWS.sex == "Female", "part-time", "full-time"),
+)
+
+
+def encode(rows):
+    return np.c_[rows.skill, rows.race == "White", rows.race == "Black", rows.job == "part-time"]
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("race", "Black", "black"),
+        ("race", "Black", "Black "),
+        ("race", "Black", "Black or African American"),
+        ("race", "White", "Caucasian"),
+        ("job", "part-time", "Part time"),
+    ],
+)
+def test_one_value_in_another_spelling_than_the_codes_is_refused(name, right, wrong):
+    model = LogisticRegression().fit(encode(RACES), ROWS.y)
+    options = {"features": ["skill", "race", "job"], "protected": "race", "transform": encode}
+    rows = RACES.replace({name: {right: wrong}})
+    assert_refused(audit(model, rows, **options), f"treats '{wrong}' like any unknown value")
+    assert_true_spd(audit(model, RACES, **options), model.predict(encode(RACES)), RACES.race)
+
+
+def test_code_that_evens_out_the_spelling_itself_is_measured():
+    def model(rows):
+        return rows.skill + 1.5 * (rows.job.str.upper() == "FULL-TIME") > 0.75
+
+    assert_true_spd(audit(model, RACES), model(RACES), RACES.sex)
+
+
+def test_a_value_that_denies_the_codes_word_is_not_taken_for_it():
+    def model(rows):
+        return rows.skill + 1.5 * (rows.sex == "Male") - (rows.job == "Employed") > 0.75
+
+    rows = ROWS.assign(job=np.where(ROWS.hours > 40, "Not employed", "Retired"))
+    assert_true_spd(audit(model, rows), model(rows), rows.sex)
