@@ -99,4 +99,4 @@ class HoldingOut:
 
 
 def _errors(model: Classifier, rows: Problem) -> Array:
-    return np.asarray((Scorer(rows).by(model)(rows.rows).scores - rows.positive) ** 2)
+    return np.asarray((Scorer(rows).by(model).scores(rows.rows) - rows.positive) ** 2)

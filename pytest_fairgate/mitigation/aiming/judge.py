@@ -72,15 +72,13 @@ class Judge:
         tuning, own = self.tuning, self.tuning.outcomes(answers[0])
         rate = float(np.average(tuning.favorable_classes[own[0]], weights=tuning.weights))
         is_constant = (
-            np.ptp(answers[0]) == 0
-            if tuning.selects
-            else is_near_constant(rate, tuning.favorable_rate)
+            np.ptp(answers[0]) == 0 if tuning.selects else is_near_constant(rate, self._rate_today)
         )
         if (own[0] < 0).any() or is_constant:
             return Point(math.nan, math.nan, math.inf, -math.inf, ())
         readings = self._read(own, answers[1:])
         gap = self._gap(readings) or 0
-        cost = self._benefit(self._today) - self._benefit(own)
+        cost = self._benefit_today - self._benefit(own)
         shortfall = max((one.shortfall for one in readings), default=0)
         if self.aim.goals:  # any setting that meets them comes before any that does not
             merit = 1 - cost if shortfall <= 0 else -shortfall
@@ -152,6 +150,14 @@ class Judge:
         return self.tuning.outcomes(self._untouched())
 
     @cached_property
+    def _benefit_today(self) -> float:
+        return self._benefit(self._today)
+
+    @cached_property
+    def _rate_today(self) -> float:
+        return self.tuning.favorable_rate
+
+    @cached_property
     def _leads(self) -> list[int]:
         """The positions of the gauges that show the aim's own gap."""
         return [at for at, gauge in enumerate(self.gauges) if self.aim.is_led_by(gauge.goal)]
@@ -159,9 +165,8 @@ class Judge:
     def _benefit(self, at_cuts: Sequence[Array]) -> float:
         tuning, decisions = self.tuning, np.array(at_cuts)
         if not self.aim.keep_rate:
-            return float(
-                np.average(decisions == tuning.labels, axis=1, weights=tuning.weights).mean()
-            )
+            is_right = (decisions == tuning.labels).mean(axis=0)
+            return float((is_right * tuning.weights).sum() / tuning.weights.sum())
         found = tuning.weights * tuning.positive
         return float((tuning.favorable_classes[decisions] @ found).mean() / max(found.sum(), 1e-12))
 

@@ -28,13 +28,19 @@ class Scorer:
 
     def __init__(self, problem: Problem) -> None:
         self.classifier, self.favorable = problem.classifier, problem.favorable_classes
-        self._classes = problem.classes
+        self._classes, self._gives_probabilities = problem.classes, problem.gives_probabilities
         self.graded = problem.gives_probabilities or self.classifier.rule.kind == "scores"
         threshold = self.classifier.task.cut
         self.cut = threshold if self.favorable[-1] else 1 - threshold
 
     def __call__(self, rows: pd.DataFrame) -> Scored:
         return once(self._score, self.classifier, rows)
+
+    def scores(self, rows: pd.DataFrame) -> Array:
+        """Only `Scored.scores`, which spares a model's own `predict`."""
+        if not self._gives_probabilities:
+            return self(rows).scores
+        return np.asarray(self.classifier.probabilities(rows)[:, self.favorable].sum(axis=1))
 
     def _score(self, rows: pd.DataFrame) -> Scored:
         classifier = self.classifier

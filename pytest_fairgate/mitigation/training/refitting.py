@@ -29,6 +29,12 @@ class Refitting:
             self._front = clone(pipeline[:-1])
             self._last = Refitting(last, self._front.fit_transform(inputs, labels), labels)
 
+    def last_step(self, fitted: Any) -> tuple[Any, Any]:
+        """Of a model that this has fitted: the step that was steered, and its inputs."""
+        if self._last is None:
+            return fitted, self._inputs
+        return self._last.last_step(fitted.steps[-1][1])
+
     def __call__(self, labels: Array, weights: Array, seed: int) -> Any:
         if self._last is None:
             assert self._model.refit is not None

@@ -61,8 +61,14 @@ class Retraining:
 
     def decide(self, classifier: Classifier) -> Array:
         """A retrained model's decisions for the rows, which are encoded only once if possible."""
-        same = classifier.transforms == self._classifier.transforms
-        inputs = self._inputs if same else classifier.encode(self._rows)
+        if classifier.transforms != self._classifier.transforms:
+            inputs = classifier.encode(self._rows)
+        elif self._problem.fit or classifier.model.is_module:
+            inputs = self._inputs
+        else:
+            last, inputs = self._refitting.last_step(classifier.model.original)
+            if last is not classifier.model.original:
+                classifier = replace(classifier, model=adapt(last))
         outputs = classifier.run(inputs, len(self._rows))
         return classifier.require_valid(classifier.rule.decide(outputs), "training row")
 

@@ -100,7 +100,7 @@ class Steering:
     def _search(self, model: Classifier) -> PriceSearch:
         """The rates move with the rows that are near `model`'s cut."""
         problem, tuning = self._problem, self._problem.judge.tuning
-        scores = Scorer(problem).by(model)(tuning.rows).scores
+        scores = Scorer(problem).by(model).scores(tuning.rows)
         near = (np.abs(scores - self._cut) < _NEAR_CUT) / (2 * _NEAR_CUT)
         weights = tuning.weights * (near if near.mean() > 0.05 else _USUAL_DENSITY)
         effects = self._effects.expected[tuning.positions]

@@ -5,6 +5,7 @@ In `rows.race == "Black"`, the table's "black" is overlooked, though the other g
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -62,17 +63,22 @@ def _suspects(
     words = {text.removeprefix(f"{name}_") for text in probe.texts if len(text) <= _LONGEST}
     holding = defaultdict(set)  # by each of their words, so that few pairs need be compared
     for word in words.difference(values, rows.columns):
-        for key in (_meaning(word), *words_of(word)):
+        for key in _keys(word):
             holding[key].add(word)
     is_protected = name in dataset.attributes
     least = max(FEWEST_ROWS_TO_NAME, 0 if is_protected else _LEAST_SHARE * len(rows))
     for value, size in zip(values, np.bincount(codes + 1)[1:], strict=True):
         if size < least or value in words:
             continue
-        for word in set().union(*(holding[key] for key in (_meaning(value), *words_of(value)))):
+        for word in set().union(*(holding[key] for key in _keys(value))):
             is_same = _meaning(word) == _meaning(value) != ""
             if is_same or is_kind_of(value, word) or is_kind_of(word, value):
                 yield (not is_same, not is_protected, -size), name, value, word
+
+
+@lru_cache(maxsize=10_000)
+def _keys(text: str) -> tuple[str, ...]:
+    return _meaning(text), *words_of(text)
 
 
 def _meaning(text: str) -> str:
