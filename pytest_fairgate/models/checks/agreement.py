@@ -23,6 +23,7 @@ from pytest_fairgate.models.checks.other_codes import require_known_codes, requi
 from pytest_fairgate.models.checks.other_units import require_known_units
 from pytest_fairgate.models.checks.own_words import require_own_words
 from pytest_fairgate.models.checks.probe import Probe, Sources, differing
+from pytest_fairgate.models.checks.resolution import require_known_resolution
 from pytest_fairgate.models.checks.spelling import tidying_undone
 from pytest_fairgate.models.checks.stand_ins import (
     constant_notes,
@@ -75,6 +76,7 @@ class Agreement:
             require_inner_order(probe)
             require_known_codes(probe, dataset, stated)
             require_known_units(probe, dataset)
+            require_known_resolution(probe)
             require_missing_as_trained(probe, dataset)
             require_known_blanks(probe, dataset)
             require_right_arrival(probe, dataset.attributes)

@@ -19,6 +19,7 @@ _MANY_ROWS = 0.15
 _OF_TIME = frozenset(
     "cohort date day month period quarter time timestamp vintage week year".split()
 )
+_LAST_DAY = 366
 _MOST_COLUMNS = PROBE_ROWS // 2  # each needs a row, and a wrong scaler spoils them all alike
 
 
@@ -31,7 +32,7 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
         name: probe.rows[name].nunique()
         for name in probe.classifier.features
         if name not in dataset.attributes and is_numeric(probe.rows[name])
-        if not words_of(name) & _OF_TIME
+        if not _tells_the_time(probe.rows[name])
     }
     varying = [name for name, size in sizes.items() if size > 1]
     names = sorted(varying, key=lambda name: -sizes[name])[:_MOST_COLUMNS]
@@ -67,6 +68,13 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
             # Splits that come close to the values are in their units.
             if not moved({name: beside}, {name: [low, high]}).any():
                 require_known_range(probe, str(name), [low, (low + high) / 2, high], bare=False)
+
+
+def _tells_the_time(column: Column) -> bool:
+    """`month` and `start_week` do; `pay_month` and `hours_per_week` hold amounts."""
+    words = words_of(column.name)
+    is_place = "per" not in words and column.between(0, _LAST_DAY).mean() > 0.5
+    return bool(words & _OF_TIME) and (words <= _OF_TIME or is_place)
 
 
 def _columns(probe: Probe, values: Mapping[Any, Any]) -> dict[Any, Column]:

@@ -1,6 +1,7 @@
 """Numbers that are on another scale than the audit takes them for, and some that only seem so."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -66,3 +67,33 @@ def test_small_counts_can_be_cut_at_a_half():
 def test_a_dict_for_each_row_is_explained():
     made = audit(lambda rows: [{"label": one > 0} for one in rows.skill], ROWS)
     assert_refused(made, "a dict for each row")
+
+
+@pytest.mark.parametrize("name", ["pay_month", "hours_per_week"])
+def test_an_amount_is_no_time_although_its_name_has_one(name):
+    is_male = ROWS.sex == "Male"
+    amounts = (30 + 10 * is_male + ROWS.skill) * (100 if name == "pay_month" else 1)
+    rows, columns = ROWS.assign(**{name: amounts}), ["skill", name]
+    scaled = rows[columns].assign(**{name: (amounts - amounts.mean()) / amounts.std()})
+    model = LGBMClassifier(n_estimators=10, verbose=-1).fit(scaled, ROWS.y)
+    assert_refused(audit(model, rows), f"blind to '{name}'")
+
+
+@pytest.mark.parametrize("kind", [str, "datetime64[us]"])
+def test_dates_must_become_the_numbers_that_they_were_in_training(kind):
+    days = pd.to_timedelta(400 * (ROWS.sex == "Male") + ROWS.index % 300, unit="D")
+    rows = ROWS.assign(start=(pd.Timestamp("2020-01-01") + days).astype("datetime64[ns]"))
+
+    def transform(some, unit=None):
+        dates = pd.to_datetime(some.start)
+        return some.assign(start=(dates.dt.as_unit(unit) if unit else dates).astype("int64"))
+
+    columns = ["skill", "start"]
+    other = rows.assign(start=rows.start.astype(kind))
+    # Whichever unit this pandas does not give.
+    unit = "us" if pd.to_datetime(other.start).dt.unit == "ns" else "ns"
+    model = LGBMClassifier(n_estimators=10, verbose=-1).fit(transform(rows[columns], unit), ROWS.y)
+    made = audit(model, other, features=columns, transform=transform)
+    assert_refused(made, rf"datetime64\[{unit}\]")
+    made = audit(model, other, features=columns, transform=lambda some: transform(some, unit))
+    assert_true_spd(made, model.predict(transform(rows[columns], unit)), ROWS.sex)
