@@ -30,6 +30,7 @@ _ARRAY_ROWS = 1_000
 _COINCIDENCE = np.log(1e-9)
 _STRAYS = 0.02
 _OF_BIRTH = frozenset("birth birthdate birthday birthyear born dob yob".split())
+_PERSONAL = _OF_BIRTH | {"age", "citizenship", "nationality", "religion", *OTHER_NAMES}
 _IN_STEP, _IN_STEP_IF_NAMED, _FEWEST_IN_STEP = 0.998, 0.9, 100  # rank correlations, and rows
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
 
@@ -50,7 +51,7 @@ def tied_features(attribute: Attribute, dataset: Dataset, features: Sequence[str
     named = [name for name in features if _is_named_copy(attribute, dataset, name)]
     others = (
         one(attribute, dataset, features)
-        for one in (_other_dummies, _products, _near_copies, arrays_holding)
+        for one in (_other_dummies, _products, _near_copies, _finer_forms, arrays_holding)
     )
     return list(dict.fromkeys(chain(named, titles, *others)))
 
@@ -145,6 +146,22 @@ def _near_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]
         name
         for name in features
         if alike.get(name, 0) >= (_IN_STEP_IF_NAMED if words_of(name) & _OF_BIRTH else _IN_STEP)
+    ]
+
+
+def _finer_forms(attribute: Attribute, dataset: Dataset, features: Sequence[str]) -> list[str]:
+    """Features from which the groups were made, as `over_40` is from `age`.
+
+    They go by name, since a proxy too may tell every row's group.
+    """
+    groups = attribute.codes[screened_rows(dataset.table)]
+    personal = [name for name in features if words_of(name) & _PERSONAL]
+    return [
+        name
+        for name, codes in screened_codes(dataset.table, personal).items()
+        if fixed_by(codes, groups) is not None
+        # Equal values keep the table's order, which may be that of the groups.
+        or (2 * codes.max() > len(codes) and in_steps(pd.Series(codes), groups))
     ]
 
 

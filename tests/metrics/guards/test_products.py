@@ -50,3 +50,20 @@ def test_a_year_of_birth_would_contradict_another_age(name, spread, is_tied):
         features=list(rows),
     )
     assert ("restates 'age'" in (made.cds().reason or "")) == is_tied
+
+
+@pytest.mark.parametrize("digits", [0, 6])
+@pytest.mark.parametrize("is_band", [True, False])
+def test_a_flag_cannot_change_apart_from_the_age_that_it_was_made_from(digits, is_band):
+    random = np.random.default_rng(0)
+    ages = random.uniform(18, 75, 600).round(digits)
+    rows = pd.DataFrame({"age": ages, "skill": random.normal(size=600)})
+    rows["senior"] = rows.age + (0 if is_band else random.normal(0, 8, 600)) > 50
+    made = Audit(
+        lambda some: some.skill + 1.5 * (some.age > 50) > 0.75,
+        rows,
+        protected="senior",
+        favorable=True,
+        features=list(rows),
+    )
+    assert ("'age' restates 'senior'" in (made.cds().reason or "")) == is_band
