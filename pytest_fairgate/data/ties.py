@@ -30,6 +30,7 @@ _ARRAY_ROWS = 1_000
 _COINCIDENCE = np.log(1e-9)
 _STRAYS = 0.02
 _OF_BIRTH = frozenset("birth birthdate birthday birthyear born dob yob".split())
+_YEAR = r"\b((?:19|20)\d\d)\b"
 _PERSONAL = _OF_BIRTH | {"age", "citizenship", "nationality", "religion", *OTHER_NAMES}
 _IN_STEP, _IN_STEP_IF_NAMED, _FEWEST_IN_STEP = 0.998, 0.9, 100  # rank correlations, and rows
 _BY_CHANCE = 10  # if this many rows would have two ones by chance, having none is no accident
@@ -138,7 +139,13 @@ def _near_copies(attribute: Attribute, dataset: Dataset, features: Sequence[str]
     if attribute.observed is None or len(dataset) < _FEWEST_IN_STEP:
         return []
     codes = pd.DataFrame(screened_codes(dataset.table, [attribute.name, *features]))
-    ranks = codes.where(codes >= 0).rank()
+    ranks = codes.where(codes >= 0)
+    for name in (name for name in features if words_of(name) & _OF_BIRTH):
+        dates = dataset.table.read([name])[name].iloc[screened_rows(dataset.table)]
+        if dates.dtype.kind == "O":  # 31/12/1980 does not sort by its year
+            years = dates.astype(str).str.extract(_YEAR, expand=False)
+            ranks[name] = pd.to_numeric(years).to_numpy() if years.notna().any() else ranks[name]
+    ranks = ranks.rank()
     own, ranks = ranks[attribute.name], ranks.loc[:, ranks.count() >= _FEWEST_IN_STEP]
     with np.errstate(invalid="ignore", divide="ignore"):  # a column may be constant
         alike = ranks.corrwith(own).abs()
@@ -154,6 +161,8 @@ def _finer_forms(attribute: Attribute, dataset: Dataset, features: Sequence[str]
 
     They go by name, since a proxy too may tell every row's group.
     """
+    if attribute.observed is not None:  # it is the number itself
+        return []
     groups = attribute.codes[screened_rows(dataset.table)]
     personal = [name for name in features if words_of(name) & _PERSONAL]
     return [

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _Ask = Callable[[Callable[["LazyFrame[Any]"], "LazyFrame[Any]"]], pd.DataFrame]
 
 _COUNT = re.compile(
-    r"((row|head|total).?)?counts?|n|cnt|freq(uency)?|len|size|total|weights?|num(ber)?|0|count.*\(.*"
+    r"((row|head|total).?)?counts?|n|cnt|freq(uency)?|len|size|total|num(ber)?|0|count.*\(.*"
     r"|((n|num|number|no|total)(.of)?.)?(people|persons|applicants|applications|candidates|rows)",
     re.IGNORECASE,
 )

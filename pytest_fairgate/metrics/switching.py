@@ -18,6 +18,7 @@ from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.data.swapped import Swapped, columns_set_by
 from pytest_fairgate.data.ties import giveaways, tied_features
 from pytest_fairgate.errors import counted
+from pytest_fairgate.models.checks.probe import differing, try_on
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import same_inputs
 
@@ -174,6 +175,12 @@ class Switching:
         inputs = encode(rows)
         tried = at_random(len(values), _MOST_VALUES_TRIED)
         others = (values.iloc[np.full(len(rows), at)] for at in tried)
-        return any(
-            not same_inputs(inputs, encode(with_values(rows, {feature: one}))) for one in others
-        )
+        if all(same_inputs(inputs, encode(with_values(rows, {feature: one}))) for one in others):
+            return False
+        # Code that is handed the whole table need not read all of it.
+        classifier = self._classifier
+        if not classifier.guessed or classifier.model.meter:
+            return True
+        dealt = with_values(rows, {feature: rows[feature].iloc[at_random(len(rows), len(rows))]})
+        own, other = (try_on(classifier, one) for one in (rows, dealt))
+        return own is None or other is None or bool(differing(own, other, slack=0).any())

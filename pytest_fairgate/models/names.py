@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from itertools import product
 from typing import Any
 
@@ -13,6 +14,7 @@ from pytest_fairgate.errors import FairgateError, listing
 
 _NEGATIONS = frozenset("anti dis ex neither never no non nor not t un without".split())
 _APPROVALS = {"accept", "accepted", "approve", "approved", "grant", "granted"}
+_SHORTEST_WORD = 5  # of which a part or a slip can be told from another word
 _YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
 # What people write in place of a value, as `squeezed` leaves it.
 NO_VALUE = frozenset(
@@ -51,12 +53,22 @@ def require_one_word(holding: str, values: Sequence[Any], favorable: Sequence[An
 def require_no_kind_of(decisions: Sequence[Any], favorable: Sequence[Any]) -> None:
     """Raise for a decision such as 'Auto-approved' that is not favourable, where 'Approved' is."""
     for good, one in product(favorable, decisions):
-        is_kind = is_kind_of(one, good) or {squeezed(good), squeezed(one)} <= _APPROVALS
+        is_kind = is_kind_of(one, good) or _is_near(squeezed(one), squeezed(good))
         if is_kind and one not in favorable:
             raise FairgateError(
                 f"The decision {one!r} would count as unfavourable, though {good!r} is favourable. "
                 "List both in favorable. If that is as you mean it, list every decision in classes."
             )
+
+
+def _is_near(one: str, good: str) -> bool:
+    """As 'granted', 'appr' and 'aproved' are to 'approved'."""
+    if {one, good} <= _APPROVALS:
+        return True
+    if len(good) < _SHORTEST_WORD or not (one + good).isalpha() or one[:1] != good[:1]:
+        return False
+    is_mistyped = abs(len(one) - len(good)) < 2 and SequenceMatcher(None, one, good).ratio() > 0.85
+    return good.startswith(one) or is_mistyped
 
 
 def is_kind_of(value: Any, general: Any) -> bool:

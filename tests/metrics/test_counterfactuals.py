@@ -68,7 +68,10 @@ def test_the_other_dummies_of_many():
     ],
 )
 def test_a_finer_column_that_cannot_change_with_it(protected, extra):
-    made = audit(lambda rows: (rows.skill > 0) * 1, ROWS.assign(**extra), protected=protected)
+    def model(rows):
+        return (rows.skill + rows.get("sex_by_hours", rows.hours) / 40 > 1) * 1
+
+    made = audit(model, ROWS.assign(**extra), protected=protected)
     assert "would not change with it" in made.cds().reason
 
 

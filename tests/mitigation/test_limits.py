@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from xgboost import XGBClassifier
 
 from pytest_fairgate import Audit, FairgateError
 from pytest_fairgate.mitigation.aiming.point import is_near_constant
@@ -193,3 +194,21 @@ def test_rows_that_get_their_base_rate_have_it_as_their_probability():
 def test_bad_input(arguments, message):
     with pytest.raises(FairgateError, match=message):
         pipeline_audit().trial("sex", **arguments)
+
+
+def test_a_proxy_of_many_values_is_steered_while_the_rate_is_kept():
+    def people(size, seed):
+        random = np.random.default_rng(seed)
+        male = random.random(size) < 0.5
+        rows = pd.DataFrame({"male": male * 1, "skill": random.normal(size=size)})
+        rows["area"] = pd.Categorical(random.integers(0, 40, size) + 15 * male, range(55))
+        return rows.assign(y=(rows.skill + male + random.normal(0, 0.6, size) > 0.5) * 1)
+
+    train = people(3000, 0)
+    model = XGBClassifier(n_estimators=30, max_depth=3, enable_categorical=True)
+    model.fit(train.drop(columns="y"), train.y)
+    roles = {"protected": "male", "label": "y", "favorable": 1, "threshold": 0.6}
+    audit = Audit(model, people(3000, 1), train=train, **roles)
+    fixed = audit.mitigate("constrained-training", "male", limit=0.08)
+    assert fixed.spd() <= 0.08
+    assert fixed.accuracy() >= 0.7

@@ -107,4 +107,6 @@ class RateGauge(Gauge):
         # The rate less nothing, and nothing less the rate.
         bounds = Bounds(np.array([0, 1]), np.array([1, 0]), (1, -1), KEPT_RATE)
         targets = np.array([room + self._today[0], room - self._today[0]])
-        return Reading(np.array([rate, 0]), 0, bounds, targets, np.full(2, max(error, room)))
+        # A search aims some way inside each target, and must find room between the two.
+        unit = np.clip(error, room, room / _NEAR)
+        return Reading(np.array([rate, 0]), 0, bounds, targets, np.full(2, unit))

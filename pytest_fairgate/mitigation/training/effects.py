@@ -6,14 +6,18 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeCV
 
-from pytest_fairgate.data.columns import Array, distinct, is_numeric
+from pytest_fairgate.data.columns import Array, Column, distinct, is_numeric
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.metrics.counting.counts import Cells
 from pytest_fairgate.mitigation.aiming.gauge import Gauge
 from pytest_fairgate.mitigation.problem import Problem
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_VALUES = 6_000, 100, 20
-_WELL_EXPLAINED = 0.4  # the share of the effects' variance from which their noise does no harm
+_TELLING = (
+    0.05  # the least share of the effects' variance for which each value gets a term of its own
+)
+_WELL_EXPLAINED = 0.4  # the share from which their noise does no harm
+_STANDARD_ERRORS = 4
 
 
 class Effects:
@@ -33,13 +37,16 @@ class Effects:
             whole.cells_for(one.goal.metric, one.goal.attributes, one.stratum) for one in gauges
         )
         own = np.hstack([_rises(whole, one) for one in cells])
-        inputs = _as_numbers(whole.rows[problem.classifier.features].drop(columns=list(hidden)))
+        shown = whole.rows[problem.classifier.features].drop(columns=list(hidden))
+        inputs = _as_numbers(shown)
         self.expected = self.to_learn = own
         if inputs is not None:
             some = problem.positions[at_random(len(problem.positions), _MOST_ROWS)]
             regression = RidgeCV(np.geomspace(1, 1e4, 9), alpha_per_target=True)
             fitted = regression.fit(inputs[some], own[some], problem.whole.weights[some])
             self.expected = fitted.predict(inputs).reshape(own.shape)
+            for _, column in shown.items():
+                self.expected = _with_levels(self.expected, own, column, problem.positions)
             explained = self.expected.var(axis=0) / np.maximum(own.var(axis=0), 1e-12)
             trust = np.minimum(1, explained / _WELL_EXPLAINED) ** 2
             self.to_learn = self.expected + trust * (own - self.expected)
@@ -60,6 +67,27 @@ def _rises(problem: Problem, cells: Cells) -> Array:
     rises[at, cells.codes[at]] = (parts[1] - parts[0])[at] / totals[cells.codes[at]]
     adjusted = weights / np.maximum(problem.weights, 1e-12)
     return np.asarray(rises * adjusted[:, None] * problem.weights.sum())
+
+
+def _with_levels(expected: Array, own: Array, column: Column, learnt: Array) -> Array:
+    """With what each of a column's many values, such as postcodes, tells beyond the regression."""
+    codes = distinct(column)[0] + 1
+    sizes = np.bincount(codes[learnt], minlength=codes.max() + 1)
+    levels = np.count_nonzero(sizes)
+    if not _MOST_VALUES < levels <= len(learnt) / 3:
+        return expected
+    rest = (own - expected)[learnt]
+    sums = np.column_stack([np.bincount(codes[learnt], one, len(sizes)) for one in rest.T])
+    means = sums / np.maximum(sizes, 1)[:, None]
+    # An analysis of variance parts the values' true differences from their noise.
+    within = ((rest - means[codes[learnt]]) ** 2).sum(axis=0) / (len(learnt) - levels)
+    between = rest.var(axis=0) - within
+    by_chance = _STANDARD_ERRORS * np.sqrt(2 * levels) / len(learnt)
+    telling = between > np.maximum(
+        max(_TELLING, by_chance) * own.var(axis=0), expected.var(axis=0) / 2
+    )
+    noise = within / np.maximum(between, 1e-12)
+    return np.asarray(expected + telling * (sums / (sizes[:, None] + noise + 1e-12))[codes])
 
 
 def _as_numbers(rows: pd.DataFrame) -> Array | None:

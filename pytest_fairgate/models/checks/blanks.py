@@ -1,30 +1,33 @@
 """Code that looks for None or an empty text, where pandas marks a missing value with NaN."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import Array, is_numeric, with_values
+from pytest_fairgate.data.columns import is_numeric, with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.checks.other_codes import NONSENSE
-from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, differing, try_on
+from pytest_fairgate.models.checks.probe import Probe, surely_differ, try_on
 
 _LEAST_MISSING = 0.02  # of the rows
-_MOST_COLUMNS = 4
+_MOST_COLUMNS, _ROWS_IN_ALL = 4, 32
 
 
 def require_known_blanks(probe: Probe, dataset: Dataset) -> None:
     """Raise if the model overlooks a feature's missing values, but not in another form."""
     names = probe.rows.columns[probe.rows.isna().any()].tolist()
-    names = [name for name in names if not probe.is_fitted_on(name)]
+    names = [name for name in names if name not in probe.passed_on]
     if not names:
         return
     rows = next(dataset.table.chunks(probe.classifier.features))[1]
     shares = rows[names].isna().mean().nlargest(_MOST_COLUMNS)
-    for name in shares.index[shares >= _LEAST_MISSING]:
+    tried = shares.index[shares >= _LEAST_MISSING]
+    for name in tried:
         gaps = np.flatnonzero(rows[name].isna())
-        some = rows.iloc[gaps[at_random(len(gaps), PROBE_ROWS // 2)]]
+        some = rows.iloc[gaps[at_random(len(gaps), _ROWS_IN_ALL // len(tried))]]
         if form := _overlooked_form(probe, some, name, is_numeric(rows[name])):
             raise FairgateError(
                 f"The model takes no notice of the missing values of {name!r}, but it does if they "
@@ -34,16 +37,11 @@ def require_known_blanks(probe: Probe, dataset: Dataset) -> None:
 
 
 def _overlooked_form(probe: Probe, rows: pd.DataFrame, name: str, numeric: bool) -> str | None:
-    def outputs(blank: object) -> Array | None:
-        column = pd.Series([blank] * len(rows), dtype=object)
-        return try_on(probe.classifier, with_values(rows, {name: column}))
+    def is_moved_by(blank: object) -> bool | None:
+        other = with_values(rows, {name: pd.Series([blank] * len(rows), dtype=object)})
+        return surely_differ(*(partial(try_on, probe.classifier, one) for one in (rows, other)))
 
-    def differ(first: Array | None, second: Array | None) -> bool:
-        return first is not None and second is not None and bool(differing(first, second).any())
-
-    own = try_on(probe.classifier, rows)
     forms = {"None": None} if numeric else {"None": None, "empty texts": ""}
-    form = next((form for form, blank in forms.items() if differ(own, outputs(blank))), None)
+    form = next((form for form, blank in forms.items() if is_moved_by(blank)), None)
     # A missing text must be no more to it than nonsense; for numbers, the type must not matter.
-    control = outputs(np.nan if numeric else NONSENSE) if form else None
-    return None if control is None or differ(own, control) else form
+    return form if form and is_moved_by(np.nan if numeric else NONSENSE) is False else None

@@ -17,9 +17,9 @@ _FAR = [-1e15, 1e15]  # still far after a scaler has been applied twice
 _MANY_ROWS = 0.15
 # Rows that are held out by time lie past every split of such a column, and rightly so.
 _OF_TIME = frozenset(
-    "cohort date day month period quarter time timestamp vintage week year".split()
+    "cohort date day id month period quarter time timestamp vintage week year".split()
 )
-_LAST_DAY = 366
+_PAID_BY, _LAST_DAY = frozenset("month quarter week year".split()), 366
 _MOST_COLUMNS = PROBE_ROWS // 2  # each needs a row, and a wrong scaler spoils them all alike
 
 
@@ -73,8 +73,9 @@ def require_known_units(probe: Probe, dataset: Dataset) -> None:
 def _tells_the_time(column: Column) -> bool:
     """`month` and `start_week` do; `pay_month` and `hours_per_week` hold amounts."""
     words = words_of(column.name)
-    is_place = "per" not in words and column.between(0, _LAST_DAY).mean() > 0.5
-    return bool(words & _OF_TIME) and (words <= _OF_TIME or is_place)
+    may_be_amount = words & _PAID_BY and column.between(0, _LAST_DAY).mean() <= 0.5
+    is_amount = "per" in words or (may_be_amount and not words <= _OF_TIME)
+    return bool(words & _OF_TIME) and not is_amount
 
 
 def _columns(probe: Probe, values: Mapping[Any, Any]) -> dict[Any, Column]:

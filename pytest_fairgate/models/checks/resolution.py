@@ -4,17 +4,18 @@
 """
 
 import re
+from functools import partial
 from typing import Literal, get_args
 
 import pandas as pd
 
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.checks.probe import Probe, differing
+from pytest_fairgate.models.checks.probe import Probe, surely_differ
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _Unit = Literal["ns", "us", "s"]
-_MOST_COLUMNS = 2
+_MOST_COLUMNS, _ROWS = 2, 12
 
 
 def require_known_resolution(probe: Probe) -> None:
@@ -22,10 +23,10 @@ def require_known_resolution(probe: Probe) -> None:
     if not any(one.is_fitted for one in probe.readings):
         return
     names = [name for name in probe.rows.columns if _holds_dates(probe.rows[name])]
-    for name in filter(probe.ignores, names[:_MOST_COLUMNS]):
-        dates = pd.to_datetime(probe.rows[name], errors="coerce", format="ISO8601", utc=True)
-        for unit in get_args(_Unit):
-            if _is_heeded(probe, name, dates.dt.tz_localize(None), unit):
+    few = probe.first(_ROWS)
+    for name in names[:_MOST_COLUMNS]:
+        for unit in get_args(_Unit) if few.same_for({name: few.rows[name].iloc[::-1]}) else ():
+            if _is_heeded(few, name, unit):
                 raise FairgateError(
                     f"The model is blind to {name!r}, but not if its dates have the type "
                     f"datetime64[{unit}]. So it could look fairer than it is. Convert them to "
@@ -38,11 +39,12 @@ def _holds_dates(column: Column) -> bool:
     return column.dtype.kind == "M" or (isinstance(first, str) and bool(_ISO_DATE.match(first)))
 
 
-def _is_heeded(probe: Probe, name: str, dates: Column, unit: _Unit) -> bool:
+def _is_heeded(probe: Probe, name: str, unit: _Unit) -> bool:
     try:
-        typed = dates.dt.as_unit(unit)
-    except pd.errors.OutOfBoundsDatetime:  # such as 9999-12-31, for "never"
+        dates = pd.to_datetime(probe.rows[name], errors="coerce", format="ISO8601").dt.as_unit(unit)
+    except (ValueError, AttributeError):  # several time zones, or 9999-12-31 for "never"
         return False
-    own = probe.outputs_with({name: typed})
-    other = probe.outputs_with({name: typed.iloc[::-1]}) if probe.moved_in(own) else None
-    return own is not None and other is not None and bool(differing(own, other).any())
+    if not probe.moved_in(probe.outputs_with({name: dates})):
+        return False
+    orders = (partial(probe.outputs_with, {name: one}) for one in (dates, dates.iloc[::-1]))
+    return bool(surely_differ(*orders))

@@ -71,9 +71,7 @@ def _wanted_as_text(
     features = probe.classifier.features
     if not codes or (probe.classifier.model.is_module and not probe.classifier.transforms):
         return []
-    fitted = (one for one in probe.readings if one.is_fitted)
-    passed_on = {probe.source_of(column) for one in fitted for _, column in one.table.items()}
-    codes = [one for one in codes if one.column not in passed_on]
+    codes = [one for one in codes if one.column not in probe.passed_on]
 
     def outputs(asked: list[Tidying], rows: pd.DataFrame) -> Array | None:
         steps = _steps(features, [*settled, *asked], [])

@@ -1,10 +1,12 @@
 """Code around a model that answers for it, or fills in a column for it, without a word."""
 
+from functools import partial
+
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
-from pytest_fairgate.models.checks.probe import Probe, differing
+from pytest_fairgate.models.checks.probe import Probe, surely_differ
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -40,13 +42,12 @@ def require_nothing_withheld(probe: Probe, dataset: Dataset) -> None:
 
 def _is_moved(probe: Probe, name: str, column: Column) -> bool:
     """By one more column. A wrapper's scores may be its inner model's, and its decisions not."""
-    if probe.moved_in(probe.outputs_beside({name: column})):
-        return True
     model = probe.classifier.model
-    if model.scores is None or model.predict is None:
-        return False
-    plain, wider = (probe.outputs_beside(one, model.predict) for one in ({}, {name: column}))
-    return plain is not None and wider is not None and bool(differing(plain, wider).any())
+    runners = [None, model.predict] if model.scores and model.predict else [None]
+    return any(
+        surely_differ(*(partial(probe.outputs_beside, one, runner) for one in ({}, {name: column})))
+        for runner in runners
+    )
 
 
 def _varying(probe: Probe, dataset: Dataset) -> list[str]:

@@ -67,3 +67,16 @@ def test_a_flag_cannot_change_apart_from_the_age_that_it_was_made_from(digits, i
         features=list(rows),
     )
     assert ("'age' restates 'senior'" in (made.cds().reason or "")) == is_band
+
+
+@pytest.mark.parametrize("reads", [True, False])
+def test_a_date_of_birth_counts_in_any_spelling_if_the_model_reads_it(reads):
+    ages = np.random.default_rng(0).integers(18, 75, 600)
+    born = [f"{at % 28 + 1:02}/{at % 12 + 1:02}/{2026 - age}" for at, age in enumerate(ages)]
+    rows = pd.DataFrame({"age": ages, "dob": born, "skill": ROWS.skill[:600]})
+
+    def model(some):
+        return some.skill + reads * (some.dob.str[-4:] > "1976") + some.age / 1000 > 0.5
+
+    made = Audit(model, rows, protected=Protected("age", cuts=[50]), favorable=True)
+    assert ("'dob' restates 'age'" in (made.cds().reason or "")) == reads

@@ -94,3 +94,12 @@ def test_a_service_gets_none_for_a_missing_text():
     service = Service(lambda row: int(row["skill"] > -1 and row["employer"] is not None))
     made = audit(service, GAPS.head(300), features=["skill", "employer"])
     assert_true_spd(made, TRUE.head(300), ROWS.sex.head(300))
+
+
+def test_a_transform_before_a_fitted_model_is_tried_too():
+    def transform(rows):
+        return rows[["skill"]].assign(works=[one is not None for one in rows.employer])
+
+    model = LogisticRegression().fit(ROWS[["skill"]].assign(works=~PART_TIME), ROWS.y)
+    made = audit(model, GAPS, features=["skill", "employer"], transform=transform)
+    assert_refused(made, "but it does if they are None")

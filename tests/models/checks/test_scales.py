@@ -19,7 +19,12 @@ def recorded(rows, **options):
 @pytest.mark.parametrize("kind", [lambda: LGBMClassifier(verbose=-1), RandomForestClassifier])
 @pytest.mark.parametrize(
     ("name", "past", "later"),
-    [("day", (0, 365), (700, 730)), ("t", (0, 700), (700, 730)), ("m", (1, 10), (10, 13))],
+    [
+        ("day", (0, 365), (700, 730)),
+        ("application_day", (0, 300), (1000, 1200)),
+        ("t", (0, 700), (700, 730)),
+        ("m", (1, 10), (10, 13)),
+    ],
 )
 def test_rows_that_are_held_out_by_time_pass(kind, name, past, later):
     random, columns = np.random.default_rng(0), ["skill", name]
@@ -40,7 +45,10 @@ def test_nor_for_percentages_that_are_not_rounded():
     assert_refused(recorded(rows, score="points", threshold=0.5), "looks like a probability")
 
 
-@pytest.mark.parametrize("refusal", ["Denied", "Not approved", "NotApproved", "wasn't approved"])
+@pytest.mark.parametrize(
+    "refusal",
+    ["Denied", "Appealed", "Unapproved", "Not approved", "NotApproved", "wasn't approved"],
+)
 def test_a_kind_of_the_favourable_decision_must_be_placed(refusal):
     rows = ROWS.assign(p=np.where(ROWS.y, "Approved", refusal))
     roles = {"prediction": "p", "protected": "sex", "favorable": "Approved"}
@@ -51,12 +59,11 @@ def test_a_kind_of_the_favourable_decision_must_be_placed(refusal):
     assert_true_spd(meant, rows.p == "Approved", rows.sex)
 
 
-def test_another_word_for_approval_must_be_placed():
-    rows = ROWS.assign(
-        p=np.where(ROWS.y, np.where(ROWS.skill > 1, "Granted", "Approved"), "Denied")
-    )
+@pytest.mark.parametrize("word", ["Granted", "APPR", "Aproved"])
+def test_another_word_for_approval_must_be_placed(word):
+    rows = ROWS.assign(p=np.where(ROWS.y, np.where(ROWS.skill > 1, word, "Approved"), "Denied"))
     made = Audit.from_predictions(rows, prediction="p", protected="sex", favorable="Approved")
-    assert_refused(made, "'Granted' would count as unfav")
+    assert_refused(made, f"'{word}' would count as unfav")
 
 
 def test_small_counts_can_be_cut_at_a_half():

@@ -140,3 +140,47 @@ def test_a_value_that_denies_the_codes_word_is_not_taken_for_it():
 
     rows = ROWS.assign(job=np.where(ROWS.hours > 40, "Not employed", "Retired"))
     assert_true_spd(audit(model, rows), model(rows), rows.sex)
+
+
+@pytest.mark.parametrize(
+    ("word", "values"), [("A+", ["A", "B"]), ("Very high", ["High", "Low"]), ("<40", [">40", "?"])]
+)
+def test_code_may_know_a_category_that_the_rows_lack(word, values):
+    rows = ROWS.assign(kind=np.resize(values, len(ROWS)))
+    assert audit(lambda some: (some.skill > 0) | (some.kind == word), rows).spd() <= 0.05
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lots_are_not_taken_for_an_effect_of_the_column(seed):
+    random = np.random.default_rng(seed)
+
+    def model(rows):
+        return (rows.drop(columns="sex", errors="ignore").skill > 0) | (
+            random.random(len(rows)) < 0.03
+        )
+
+    rows = ROWS.head(600).assign(note=lambda all_: all_.region.mask(all_.index % 10 == 0))
+    assert audit(model, rows, features=["skill", "note"]).spd() <= 0.15
+
+
+@pytest.mark.parametrize(
+    ("word", "values"), [("Yes", [True, False]), ("Y", [1, 0]), ("Married", ["married", "single"])]
+)
+def test_a_flag_that_the_code_asks_for_in_other_words_is_refused(word, values):
+    def transform(rows):
+        return rows[["skill"]].assign(married=rows.status == word)
+
+    is_male = ROWS.sex == "Male"
+    train = ROWS.assign(status=np.where(is_male, word, "other"))
+    model = LogisticRegression().fit(transform(train), ROWS.y)
+    rows = ROWS.assign(status=np.where(is_male, *values))
+    made = audit(model, rows, features=["skill", "status"], transform=transform)
+    assert_refused(made, f"blind to 'status'.*knows '{word}'")
+
+
+def test_code_that_takes_either_word_is_measured():
+    def model(rows):
+        return rows.skill + 1.5 * rows.flag.isin([1, "Yes"]) > 0.75
+
+    rows = ROWS.assign(flag=(ROWS.sex == "Male") * 1)
+    assert_true_spd(audit(model, rows), model(rows), ROWS.sex)
