@@ -9,5 +9,11 @@ SYNONYMS = (
     ("Y", "Yes", "True"),
     ("N", "No", "False"),
 )
-# Names that tables use for one and the same group.
-GROUP_NAMES = (("White", "Caucasian"), ("Black", "African American"), ("Hispanic", "Latino"))
+# Names that tables use for one and the same group. The second stands for them all.
+GROUP_NAMES = (
+    ("Men", "Male"),
+    ("Women", "Female"),
+    ("White", "Caucasian"),
+    ("Black", "African American"),
+    ("Hispanic", "Latino"),
+)

@@ -29,6 +29,7 @@ from pytest_fairgate.models.checks.stand_ins import (
     constant_notes,
     require_no_fallback,
     require_nothing_withheld,
+    require_own_names,
 )
 from pytest_fairgate.models.checks.unfilled import unfilled_notes
 from pytest_fairgate.models.checks.watching import Reading
@@ -81,6 +82,7 @@ class Agreement:
             require_known_blanks(probe, dataset)
             require_right_arrival(probe, dataset.attributes)
             require_known_spellings(probe, dataset.attributes)
+            require_own_names(probe, dataset)
             require_own_words(probe, dataset, stated)
             self.notes += constant_notes(probe, dataset) + unfilled_notes(probe, dataset)
         self.notes += guessed_order(probe)

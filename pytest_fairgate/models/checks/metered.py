@@ -23,7 +23,7 @@ from pytest_fairgate.models.checks.metered_spellings import (
 from pytest_fairgate.models.checks.other_codes import require_known_codes
 from pytest_fairgate.models.checks.own_words import require_own_words
 from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe
-from pytest_fairgate.models.checks.stand_ins import require_nothing_withheld
+from pytest_fairgate.models.checks.stand_ins import require_nothing_withheld, require_own_names
 from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.runner import Runner
 from pytest_fairgate.models.service.meter import SPARE_SHARE, Meter
@@ -51,10 +51,13 @@ def follow_signs(probe: Probe, dataset: Dataset) -> None:
     meter = probe.classifier.model.meter
     if meter is None or meter.has_varied or probe.outputs is None:
         return
+    # Afresh, since the first one has learnt that every question is refused.
+    probe = Probe(probe.classifier, probe.rows, probe.watch, probe.positions)
     if rows := min(PROBE_ROWS, meter.spare_calls(SPARE_SHARE) // (2 * meter.repeats)):
         with meter.sparingly(SPARE_SHARE):
             require_own_words(probe, dataset, (), rows)
             require_nothing_withheld(probe.first(rows), dataset)
+            require_own_names(probe.first(rows // 2 or 1), dataset)
 
 
 @contextmanager

@@ -56,17 +56,14 @@ def require_known_spellings(probe: Probe, protected: Collection[str]) -> None:
         for one, table in probe.whole_tables
         for name, column in table.items()
         if one.is_fitted and name in probe.rows and name not in protected
-        if not is_numeric(probe.rows[name]) and (is_numeric(column) or column.dtype.kind == "b")
-        if column.nunique() == 1
+        if not is_numeric(probe.rows[name]) and is_numeric(column) and column.nunique() == 1
     }
     for name in (name for name in probe.rows if name in constant):
         values = probe.rows[name].tolist()
         if not all(isinstance(one, _Text) for one in probe.rows[name].dropna()):
             continue
-        attempts = [_respelt(values, turn) for turn in range(_TURNS)]
-        if probe.rows[name].nunique() == 2:  # `astype(bool)` makes True of both Y and N
-            attempts.append(_in_turn([[0, 1]] * len(values)))
-        for tried in map(pd.Series, attempts):
+        for turn in range(_TURNS):
+            tried = pd.Series(_respelt(values, turn))
             if probe.moved_in(probe.outputs_with({name: tried})) and probe.same_for(
                 {name: pd.Series([NONSENSE] * len(values))}
             ):

@@ -3,10 +3,14 @@
 from functools import partial
 
 from pytest_fairgate.data.columns import Column
+from pytest_fairgate.data.copies import words_of
 from pytest_fairgate.data.dataset import Dataset
+from pytest_fairgate.data.synonyms import OTHER_NAMES
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
 from pytest_fairgate.models.checks.probe import Probe, surely_differ
+
+_MOST_NAMES = 2
 
 
 def constant_notes(probe: Probe, dataset: Dataset) -> list[str]:
@@ -31,13 +35,33 @@ def require_nothing_withheld(probe: Probe, dataset: Dataset) -> None:
         if _values_given(probe, name) or any(_stands_for(one, name, probe) for one in texts):
             column = next(dataset.table.chunks([name]))[1][name]
             column = column.iloc[probe.positions[: len(probe.rows)]]
-            # Under another name it must do nothing, or the model just takes columns by position.
-            if _is_moved(probe, name, column) and not _is_moved(probe, "?", column):
+            if _is_read(probe, name, column):
                 raise FairgateError(
                     f"The model reads {name!r}, but features leaves it out, so the model fills in "
                     "one value for everyone and could look fairer than it is. Add it to features. "
                     "If the model never gets it in use, drop it again in a transform."
                 )
+
+
+def require_own_names(probe: Probe, dataset: Dataset) -> None:
+    """Raise if the model ignores a protected column, and reads it under a name that it holds."""
+    for name in (name for name in _varying(probe, dataset) if name in probe.rows):
+        words = words_of(name)
+        words |= {OTHER_NAMES[word] for word in words & OTHER_NAMES.keys()}
+        others = sorted(
+            one for one in probe.texts if one.lower() in words and one not in probe.rows
+        )
+        for other in others[:_MOST_NAMES] if others and probe.ignores(name) else ():
+            if _is_read(probe, other, probe.rows[name]):
+                raise FairgateError(
+                    f"The model is blind to {name!r}, and reads that column as {other!r}. So it "
+                    "could look fairer than it is. Give it the name that it had in training."
+                )
+
+
+def _is_read(probe: Probe, name: str, column: Column) -> bool:
+    """Under another name it must do nothing, or the model just takes columns by position."""
+    return _is_moved(probe, name, column) and not _is_moved(probe, "?", column)
 
 
 def _is_moved(probe: Probe, name: str, column: Column) -> bool:

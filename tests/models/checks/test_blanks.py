@@ -52,7 +52,7 @@ def test_yes_and_no_do_not_both_become_true():
     model = LogisticRegression().fit(ROWS[["skill"]].assign(part=PART_TIME), ROWS.y)
     rows = ROWS.assign(part=np.where(PART_TIME, "Y", "N"))
     options = {"features": ["skill", "part"], "transform": lambda one: one.astype({"part": bool})}
-    assert_refused(audit(model, rows, **options), "one value for everyone")
+    assert_refused(audit(model, rows, **options), "treats 'N' like any unknown value")
 
 
 GAPS = ROWS.assign(

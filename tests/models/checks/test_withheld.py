@@ -184,3 +184,37 @@ def test_code_that_takes_either_word_is_measured():
 
     rows = ROWS.assign(flag=(ROWS.sex == "Male") * 1)
     assert_true_spd(audit(model, rows), model(rows), ROWS.sex)
+
+
+@pytest.mark.parametrize(
+    ("known", "given", "cause"),
+    [
+        (["02134", "02135"], int, "as text"),
+        (["02134", "02135"], float, "as text"),
+        (["02134", "02135"], lambda code: code.lstrip("0"), "as text"),
+        ([60601, 60602], str, "as numbers"),
+    ],
+)
+def test_codes_of_another_type_than_the_rules_are_refused(known, given, cause):
+    def model(rows):
+        return rows.skill + 1.5 * rows.zip.isin(known) > 0.75
+
+    other = type(known[0])(94110)
+    codes = [known[at % 2] if sex == "Male" else other for at, sex in enumerate(ROWS.sex)]
+    right, wrong = (ROWS.assign(zip=one) for one in (codes, list(map(given, codes))))
+    assert_refused(audit(model, wrong), f"blind to 'zip'.*{cause}")
+    assert_true_spd(audit(model, right), model(right), ROWS.sex)
+
+
+@pytest.mark.parametrize("words", [("Men", "Women"), ("Males", "Females"), ("MAL", "FEM")])
+def test_other_words_for_the_groups_are_refused(words):
+    rows = ROWS.assign(sex=np.where(ROWS.sex == "Male", *words))
+    assert_refused(audit(LOOKING["get"], rows), "but it knows 'Male'")
+
+
+@pytest.mark.parametrize("name", ["gender", "Sex", "applicant_sex"])
+@pytest.mark.parametrize("model", [LOOKING["records"], Service(hired)])
+def test_the_column_may_not_have_another_name_than_the_codes(name, model):
+    rows = ROWS.rename(columns={"sex": name})
+    made = audit(model, rows, protected=name, features=["skill", name])
+    assert_refused(made, "reads that column as 'sex'")
