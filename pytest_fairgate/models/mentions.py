@@ -10,7 +10,7 @@ import pandas as pd
 
 from pytest_fairgate.models.parts import PLAIN, opened
 
-_MOST_PARTS = 5_000
+_MOST_PARTS, _MOST_CELLS = 5_000, 1_000
 
 
 def texts_in(*stages: Any) -> set[str]:
@@ -32,11 +32,13 @@ def texts_in(*stages: Any) -> set[str]:
 def _parts_of(value: Any) -> Iterator[Any]:
     if isinstance(value, pd.Series):
         yield from value.index
+    elif isinstance(value, pd.DataFrame) and value.size <= _MOST_CELLS:  # a table to look up in
+        yield from (*value.index, *value.to_numpy().ravel().tolist())
     elif isinstance(value, dict):
         yield from (part for pair in value.items() for part in pair)
     elif isinstance(value, list | tuple | set | frozenset | pd.Index):
         yield from value
-    elif hasattr(type(value), "shape"):  # weights and tables name nothing, and may be huge
+    elif hasattr(type(value), "shape"):  # weights and data name nothing, and may be huge
         yield from value if value.ndim == 1 and value.dtype.kind in "OU" else ()
     else:
         yield from (part for _, part in opened(value, ())[1])

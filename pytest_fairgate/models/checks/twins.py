@@ -17,11 +17,12 @@ from pytest_fairgate.privacy import FEWEST_ROWS_TO_NAME
 _LEAST_SHARE = 0.05  # of the rows, for values that are not protected ones
 _LONGEST = 60
 _SIGNS = re.compile(r"[+<>=]|^-|-$")  # which tell A+ from A, and <40 from >40
+_ORIGIN = re.compile(r"no[nt].?(hispanic|latino)", re.IGNORECASE)  # it does not deny the race
 _DIGITS = re.compile(r"[0-9]{1,15}")
 _MEANINGS = {
     squeezed(word): squeezed(words[1]) for words in (*SYNONYMS, *GROUP_NAMES) for word in words
 }
-_SAME, _ALIKE, _OTHER_TYPE, _BOTH_HELD = range(4)  # the likeliest kind of twin first
+_SAME, _ALIKE, _IN_PART, _OTHER_TYPE, _BOTH_HELD = range(5)  # the likeliest kind of twin first
 
 
 class Twins(NamedTuple):
@@ -49,7 +50,12 @@ def twins_of(column: Column, texts: Collection[str], *, is_protected: bool) -> I
     common = [value for value in values if sizes[value] >= least]
     pairs = _of_flags(values, words, is_protected) if sizes.keys() == {0, 1} else ()
     spelt = _of_texts(common, words - sizes.keys() - {""}, words, is_protected)
-    for value, form, kind in (*pairs, *spelt):
+    for value, form, kind in (
+        *pairs,
+        *spelt,
+        *_in_patterns(common, texts),
+        *_of_truths(values, words),
+    ):
         described = f"treats {value!r} like any unknown value, but it knows {form!r}"
         is_spelling = isinstance(value, str) and isinstance(form, str)
         yield Twins(column.name, {value: form}, described, (kind, not is_protected), is_spelling)
@@ -73,8 +79,34 @@ def _of_texts(
         alike = [one for one in others if _is_alike(value, one)]
         for kind, twins in ((_SAME, same), (_ALIKE, alike)):
             yield from ((value, one, _BOTH_HELD if value in held else kind) for one in twins)
-        if meaning in ("yes", "no") and value not in held:
-            yield value, meaning == "yes", _OTHER_TYPE
+
+
+def _in_patterns(values: list[Any], texts: Collection[str]) -> Iterator[tuple[Any, Any, int]]:
+    """A query or a pattern, such as `contains("part")`, holds a value among other things."""
+    spelt = [one for one in values if isinstance(one, str) and one not in texts]
+    held = {token for text in texts for token in _tokens(text)} if spelt else set()
+    for value in spelt:
+        joined = "_".join(re.split(r"[ -]+", value.strip()))
+        forms = value.lower(), value.title(), value.upper(), joined.lower(), joined.upper()
+        for form in dict.fromkeys(forms):
+            if form not in texts and not held.isdisjoint(_tokens(form) - _tokens(value)):
+                yield value, form, _IN_PART
+
+
+def _of_truths(values: list[Any], words: set[str]) -> Iterator[tuple[Any, Any, int]]:
+    """Code may ask for True where an export has Y, or PostgreSQL's t."""
+    if (
+        len(values) == 2
+        and all(isinstance(one, str) for one in values)
+        and words.isdisjoint(values)
+    ):
+        meanings = [_meaning(one) for one in values]
+        for yes, no in (("yes", "no"), ("t", _meaning("f"))):
+            if set(meanings) == {yes, no}:
+                yield from (
+                    (one, its == yes, _OTHER_TYPE)
+                    for one, its in zip(values, meanings, strict=True)
+                )
 
 
 def _of_flags(
@@ -108,8 +140,15 @@ def _is_alike(value: str, word: str) -> bool:
     """As 'Black' is to 'B', 'Blacks' and 'Black or African American'."""
     if value[:1].lower() == word[:1].lower() and mean_the_same(value, word):
         return True
-    shares_a_word = not _words(value).isdisjoint(_words(word))
-    return shares_a_word and (is_kind_of(value, word) or is_kind_of(word, value))
+    value, word = (_ORIGIN.sub("", one) for one in (value, word))
+    if _words(value).isdisjoint(_words(word)) or "and" in _words(word):  # that is another group
+        return False
+    return _words(value) == _words(word) or is_kind_of(value, word) or is_kind_of(word, value)
+
+
+@lru_cache(maxsize=10_000)
+def _tokens(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w{3,}", text))
 
 
 @lru_cache(maxsize=10_000)

@@ -116,6 +116,7 @@ def encode(rows):
         ("race", "Black", "Black "),
         ("race", "Black", "Black or African American"),
         ("race", "White", "Caucasian"),
+        ("race", "Black", "Non-Hispanic Black"),
         ("job", "part-time", "Part time"),
     ],
 )
@@ -218,3 +219,24 @@ def test_the_column_may_not_have_another_name_than_the_codes(name, model):
     rows = ROWS.rename(columns={"sex": name})
     made = audit(model, rows, protected=name, features=["skill", name])
     assert_refused(made, "reads that column as 'sex'")
+
+
+JOBS = pd.DataFrame({"job": ["part_time"], "cut": [True]})
+
+
+@pytest.mark.parametrize(
+    ("is_out", "right", "wrong"),
+    [
+        (lambda rows: rows.job.str.contains("^part"), ["part", "full"], ["Part time", "Full time"]),
+        (lambda rows: rows.eval("job == 'part_time'"), ["part_time", "x"], ["Part time", "x"]),
+        (lambda rows: rows.job.isin(JOBS.job), ["part_time", "x"], ["Part time", "x"]),
+        (lambda rows: rows.job.astype(bool), [True, False], ["t", "f"]),
+    ],
+)
+def test_a_value_is_found_in_patterns_queries_and_small_tables(is_out, right, wrong):
+    def model(rows):
+        return rows.skill + 1.5 * ~is_out(rows) > 0.75
+
+    good, bad = (ROWS.assign(job=np.where(ROWS.sex == "Female", *one)) for one in (right, wrong))
+    assert_refused(audit(model, bad), "blind to 'job'")
+    assert_true_spd(audit(model, good), model(good), ROWS.sex)
