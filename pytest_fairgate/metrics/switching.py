@@ -23,6 +23,7 @@ from pytest_fairgate.models.classifier import Classifier
 from pytest_fairgate.models.nested import same_inputs
 
 _MOST_VALUES_TRIED = 16
+_ROWS_TO_TELL = 200  # of fewer, a column may move none by chance
 
 
 class Switching:
@@ -179,7 +180,7 @@ class Switching:
             return False
         # Code that is handed the whole table need not read all of it.
         classifier = self._classifier
-        if not classifier.guessed or classifier.model.meter:
+        if not classifier.guessed or classifier.model.meter or len(rows) < _ROWS_TO_TELL:
             return True
         dealt = with_values(rows, {feature: rows[feature].iloc[at_random(len(rows), len(rows))]})
         own, other = (try_on(classifier, one) for one in (rows, dealt))

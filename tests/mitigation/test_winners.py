@@ -51,7 +51,7 @@ def test_under_select_a_candidate_has_the_cds_of_its_native_model():
     ],
 )
 def test_what_counts_as_a_new_use(today, now, expected):
-    before, after = (Standing({}, {}, 1, {("sex",): cds}) for cds in (today, now))
+    before, after = (Standing(None, {}, {}, 1, {("sex",): cds}) for cds in (today, now))
     assert after.new_uses(before) == expected
 
 

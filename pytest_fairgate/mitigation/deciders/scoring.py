@@ -28,7 +28,7 @@ class Scorer:
 
     def __init__(self, problem: Problem) -> None:
         self.classifier, self.favorable = problem.classifier, problem.favorable_classes
-        self._classes, self._gives_probabilities = problem.classes, problem.gives_probabilities
+        self._classes = problem.classes
         self.graded = problem.gives_probabilities or self.classifier.rule.kind == "scores"
         threshold = self.classifier.task.cut
         self.cut = threshold if self.favorable[-1] else 1 - threshold
@@ -38,7 +38,7 @@ class Scorer:
 
     def scores(self, rows: pd.DataFrame) -> Array:
         """Only `Scored.scores`, which spares a model's own `predict`."""
-        if not self._gives_probabilities:
+        if self.classifier.model.scores in (None, self.classifier.runner):
             return self(rows).scores
         return np.asarray(self.classifier.probabilities(rows)[:, self.favorable].sum(axis=1))
 

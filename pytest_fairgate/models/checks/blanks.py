@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import is_numeric, with_values
+from pytest_fairgate.data.columns import Array, is_numeric, with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.checks.controlled import is_moved_only_by
 from pytest_fairgate.models.checks.other_codes import NONSENSE
-from pytest_fairgate.models.checks.probe import Probe, surely_differ, try_on
+from pytest_fairgate.models.checks.probe import Probe, try_on
 
 _LEAST_MISSING = 0.02  # of the rows
 _MOST_COLUMNS, _ROWS_IN_ALL = 4, 32
@@ -37,11 +38,15 @@ def require_known_blanks(probe: Probe, dataset: Dataset) -> None:
 
 
 def _overlooked_form(probe: Probe, rows: pd.DataFrame, name: str, numeric: bool) -> str | None:
-    def is_moved_by(blank: object) -> bool | None:
-        other = with_values(rows, {name: pd.Series([blank] * len(rows), dtype=object)})
-        return surely_differ(*(partial(try_on, probe.classifier, one) for one in (rows, other)))
+    def outputs(blank: object) -> Array | None:
+        column = pd.Series([blank] * len(rows), dtype=object)
+        return try_on(probe.classifier, with_values(rows, {name: column}))
 
-    forms = {"None": None} if numeric else {"None": None, "empty texts": ""}
-    form = next((form for form, blank in forms.items() if is_moved_by(blank)), None)
     # A missing text must be no more to it than nonsense; for numbers, the type must not matter.
-    return form if form and is_moved_by(np.nan if numeric else NONSENSE) is False else None
+    asks = (
+        partial(try_on, probe.classifier, rows),
+        partial(outputs, np.nan if numeric else NONSENSE),
+    )
+    forms = {"None": None} if numeric else {"None": None, "empty texts": ""}
+    found = (form for form, one in forms.items() if is_moved_only_by(partial(outputs, one), *asks))
+    return next(found, None)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pytest_fairgate.data.columns import with_values
+from pytest_fairgate.data.columns import Array, with_values
 from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.sampling import at_random
 from pytest_fairgate.errors import FairgateError
+from pytest_fairgate.models.checks.controlled import is_moved_only_by
 from pytest_fairgate.models.checks.other_codes import NONSENSE
-from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, surely_differ, try_on
+from pytest_fairgate.models.checks.probe import PROBE_ROWS, Probe, try_on
 from pytest_fairgate.models.checks.twins import Twins, twins_of
 
 _MOST_TRIED, _ROWS_IN_ALL = 4, 64
@@ -39,8 +40,9 @@ def require_own_words(
     for one in tried:
         having = np.flatnonzero(rows[one.column].isin(one.forms))
         size = min(most_rows, _ROWS_IN_ALL // len(tried))
-        is_moved = partial(_is_moved, probe, rows.iloc[having[at_random(len(having), size)]], one)
-        if is_moved(one.forms) and is_moved(dict.fromkeys(one.forms, NONSENSE)) is False:
+        ask = partial(_outputs, probe, rows.iloc[having[at_random(len(having), size)]], one.column)
+        nonsense = dict.fromkeys(one.forms, NONSENSE)
+        if is_moved_only_by(*(partial(ask, forms) for forms in (one.forms, {}, nonsense))):
             raise FairgateError(
                 f"The model is blind to {one.column!r}: it {one.described}. So it could look "
                 "fairer than it is. Spell the column as in training. If the two mean different "
@@ -48,10 +50,7 @@ def require_own_words(
             )
 
 
-def _is_moved(
-    probe: Probe, rows: pd.DataFrame, twins: Twins, forms: Mapping[Any, Any]
-) -> bool | None:
-    """None if the model refuses the rows or the forms."""
-    column = pd.Series([forms[value] for value in rows[twins.column].tolist()])
-    changed = with_values(rows, {twins.column: column})
-    return surely_differ(*(partial(try_on, probe.classifier, one) for one in (rows, changed)))
+def _outputs(probe: Probe, rows: pd.DataFrame, name: str, forms: Mapping[Any, Any]) -> Array | None:
+    if forms:
+        rows = with_values(rows, {name: pd.Series([forms[one] for one in rows[name].tolist()])})
+    return try_on(probe.classifier, rows)

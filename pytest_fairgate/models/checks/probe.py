@@ -25,7 +25,6 @@ from pytest_fairgate.models.randomness import seeded
 from pytest_fairgate.models.runner import Runner
 
 PROBE_ROWS = 48
-_CONFIRMATIONS = 4
 
 
 def sample_of(dataset: Dataset, span: slice, rows: pd.DataFrame, chosen: Array) -> Array:
@@ -73,21 +72,6 @@ def differing(first: Array, second: Array, slack: float = 1e-6) -> Array:
         return np.asarray(~close.all(axis=1))
     one, other = (np.where(pd.isna(x), "", x.astype(object)) for x in (first, second))
     return np.asarray((one != other).any(axis=1))
-
-
-def surely_differ(
-    first: Callable[[], Array | None], second: Callable[[], Array | None]
-) -> bool | None:
-    """Whether some row gets other outputs each time, which lots would not do; None if refused."""
-    always: Any = True
-    for _ in range(_CONFIRMATIONS):
-        one = first()
-        other = None if one is None else second()
-        if one is None or other is None:
-            return None
-        if not (always := always & differing(one, other)).any():
-            return False
-    return True
 
 
 class Probe:

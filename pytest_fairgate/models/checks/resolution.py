@@ -11,7 +11,8 @@ import pandas as pd
 
 from pytest_fairgate.data.columns import Column
 from pytest_fairgate.errors import FairgateError
-from pytest_fairgate.models.checks.probe import Probe, surely_differ
+from pytest_fairgate.models.checks.controlled import is_moved_only_by
+from pytest_fairgate.models.checks.probe import Probe
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _Unit = Literal["ns", "us", "s"]
@@ -46,5 +47,5 @@ def _is_heeded(probe: Probe, name: str, unit: _Unit) -> bool:
         return False
     if not probe.moved_in(probe.outputs_with({name: dates})):
         return False
-    orders = (partial(probe.outputs_with, {name: one}) for one in (dates, dates.iloc[::-1]))
-    return bool(surely_differ(*orders))
+    turned, plain = (partial(probe.outputs_with, {name: one}) for one in (dates.iloc[::-1], dates))
+    return is_moved_only_by(turned, plain, control=plain)

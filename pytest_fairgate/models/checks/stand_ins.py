@@ -8,7 +8,8 @@ from pytest_fairgate.data.dataset import Dataset
 from pytest_fairgate.data.synonyms import OTHER_NAMES
 from pytest_fairgate.errors import FairgateError
 from pytest_fairgate.models.adapters.base import Adapter
-from pytest_fairgate.models.checks.probe import Probe, surely_differ
+from pytest_fairgate.models.checks.controlled import is_moved_only_by
+from pytest_fairgate.models.checks.probe import Probe
 
 _MOST_NAMES = 2
 
@@ -60,16 +61,15 @@ def require_own_names(probe: Probe, dataset: Dataset) -> None:
 
 
 def _is_read(probe: Probe, name: str, column: Column) -> bool:
-    """Under another name it must do nothing, or the model just takes columns by position."""
-    return _is_moved(probe, name, column) and not _is_moved(probe, "?", column)
+    """Under another name it must do nothing, or the model just takes columns by position.
 
-
-def _is_moved(probe: Probe, name: str, column: Column) -> bool:
-    """By one more column. A wrapper's scores may be its inner model's, and its decisions not."""
+    A wrapper's scores may be its inner model's, and its decisions not.
+    """
     model = probe.classifier.model
     runners = [None, model.predict] if model.scores and model.predict else [None]
+    given: tuple[dict[str, Column], ...] = {name: column}, {}, {"?": column}
     return any(
-        surely_differ(*(partial(probe.outputs_beside, one, runner) for one in ({}, {name: column})))
+        is_moved_only_by(*(partial(probe.outputs_beside, one, runner) for one in given))
         for runner in runners
     )
 
