@@ -31,7 +31,7 @@ _MOST_ROWS, _MOST_COLUMNS = 20_000, 12
 
 
 def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> None:
-    """Raise if a column is named as a count, and no two rows agree in all the others.
+    """Raise if a column looks like a count, and no two rows agree in all the others.
 
     `table` is the dataset's own, or the engine's of which it holds the counts.
     """
