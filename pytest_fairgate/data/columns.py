@@ -39,7 +39,7 @@ def distinct_objects(column: Column) -> tuple[Array, list[Any]]:
 def _codes(column: Column) -> tuple[Array, bool]:
     try:
         # Arrow's floats tell NaN from null, and both are missing.
-        cells: Any = as_numbers(column) if column.dtype.kind == "f" else column.array
+        cells: Any = as_numbers(column) if column.dtype.kind == "f" else column
         return pd.factorize(cells)[0], True
     except TypeError:  # cells such as images cannot be hashed; each object is its own value
         return pd.factorize(column.map(id))[0], False

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
-from xgboost import XGBClassifier
 
 from pytest_fairgate import Audit, FairgateError
 from pytest_fairgate.mitigation.aiming.point import is_near_constant
@@ -205,7 +204,8 @@ def test_a_proxy_of_many_values_is_steered_while_the_rate_is_kept():
         return rows.assign(y=(rows.skill + male + random.normal(0, 0.6, size) > 0.5) * 1)
 
     train = people(3000, 0)
-    model = XGBClassifier(n_estimators=30, max_depth=3, enable_categorical=True)
+    kind = pytest.importorskip("xgboost").XGBClassifier
+    model = kind(n_estimators=30, max_depth=3, enable_categorical=True)
     model.fit(train.drop(columns="y"), train.y)
     roles = {"protected": "male", "label": "y", "favorable": 1, "threshold": 0.6}
     audit = Audit(model, people(3000, 1), train=train, **roles)
