@@ -41,14 +41,14 @@ def require_rows_are_people(dataset: Dataset, table: Table, decision: str) -> No
     if not names or is_weighted or len(table) > _MOST_ROWS or len(table.columns) > _MOST_COLUMNS:
         return
     columns, numeric, ask = _in_engine(table) if isinstance(table, EngineTable) else _here(table)
-    for name in (name for name in names if name in numeric):
+    for name in (name for name in names if name in columns):
         at = {one: f"c{place}" for place, one in enumerate(columns)}
         count, decided = at.pop(name), at.pop(decision, "")
-        if (
-            decided
-            and _are_amounts(ask, count, str(name))
-            and _is_grid(ask, decided, list(at.values()))
-        ):
+        if name in numeric:
+            counts = _are_amounts(ask, count, str(name))
+        else:  # one cell such as "<5" makes text of them all
+            counts = bool(_COUNT.fullmatch(str(name))) and str(name).lower() != "size"
+        if decided and counts and _is_grid(ask, decided, list(at.values())):
             option = "weight" if _SHARE.fullmatch(str(name)) else "count"
             raise FairgateError(
                 f"Each row seems to stand for several people, as many as {name!r} says. Taken as "
@@ -98,8 +98,10 @@ def _are_amounts(ask: _Ask, column: str, name: str) -> bool:
     least, most, odd, unround, rows = map(float, ask(lambda table: table.select(**asked)).iloc[0])
     if _SHARE.fullmatch(name):
         return least >= 0
-    are_like_counts = most > _OVER_ANY_AGE and unround > 0 and most - least != rows - 1
-    return least >= 0 and most > 1 and not odd and bool(_COUNT.fullmatch(name) or are_like_counts)
+    if _COUNT.fullmatch(name):
+        return least >= 0 and (most > 1 or odd > 0)
+    is_numbering = most - least == rows - 1
+    return least >= 0 and most > _OVER_ANY_AGE and not odd and unround > 0 and not is_numbering
 
 
 def _is_grid(ask: _Ask, decision: str, others: Sequence[str]) -> bool:

@@ -45,3 +45,12 @@ def test_counts_of_ids_and_shares_stand_for_people_too():
 def test_a_few_peoples_ages_or_pay_are_no_counts(last):
     rows = pd.DataFrame({"sex": list("FFMM"), "y": [0, 1, 0, 1], "other": last})
     assert recorded(rows, prediction="y").spd().value == 0
+
+
+@pytest.mark.parametrize(
+    "counts", [["800", "<5", "300", "700"], ["1,800", "200", "300", "1,700"], [0.4, 0.1, 0.2, 0.3]]
+)
+def test_a_column_that_is_named_as_a_count_need_not_hold_whole_numbers(counts):
+    rows = pd.DataFrame({"sex": list("FFMM"), "y": [0, 1, 0, 1], "count": counts})
+    with pytest.raises(FairgateError, match="seems to stand for several people"):
+        recorded(rows, prediction="y")
