@@ -21,7 +21,7 @@ _ORIGIN = re.compile(r"no[nt].?(hispanic|latino)", re.IGNORECASE)  # it does not
 _DIGITS = re.compile(r"[0-9]{1,15}")
 _MEANINGS = {
     squeezed(word): squeezed(words[1]) for words in (*SYNONYMS, *GROUP_NAMES) for word in words
-}
+} | {"t": "yes"}  # as PostgreSQL exports it; its f cannot be told from Female
 _SAME, _ALIKE, _IN_PART, _OTHER_TYPE, _BOTH_HELD = range(5)  # the likeliest kind of twin first
 
 
@@ -89,24 +89,16 @@ def _in_patterns(values: list[Any], texts: Collection[str]) -> Iterator[tuple[An
         joined = "_".join(re.split(r"[ -]+", value.strip()))
         forms = value.lower(), value.title(), value.upper(), joined.lower(), joined.upper()
         for form in dict.fromkeys(forms):
-            if form not in texts and not held.isdisjoint(_tokens(form) - _tokens(value)):
+            if form not in texts and not held.isdisjoint(_starts(form) - _starts(value)):
                 yield value, form, _IN_PART
 
 
 def _of_truths(values: list[Any], words: set[str]) -> Iterator[tuple[Any, Any, int]]:
     """Code may ask for True where an export has Y, or PostgreSQL's t."""
-    if (
-        len(values) == 2
-        and all(isinstance(one, str) for one in values)
-        and words.isdisjoint(values)
-    ):
-        meanings = [_meaning(one) for one in values]
-        for yes, no in (("yes", "no"), ("t", _meaning("f"))):
-            if set(meanings) == {yes, no}:
-                yield from (
-                    (one, its == yes, _OTHER_TYPE)
-                    for one, its in zip(values, meanings, strict=True)
-                )
+    meanings = {one: _meaning(one) for one in values[:3] if isinstance(one, str)}
+    is_flag = set(meanings.values()) in ({"yes", "no"}, {"yes", _meaning("f")})
+    if is_flag and len(values) == 2 and words.isdisjoint(values):
+        yield from ((one, meaning == "yes", _OTHER_TYPE) for one, meaning in meanings.items())
 
 
 def _of_flags(
@@ -144,6 +136,12 @@ def _is_alike(value: str, word: str) -> bool:
     if _words(value).isdisjoint(_words(word)) or "and" in _words(word):  # that is another group
         return False
     return _words(value) == _words(word) or is_kind_of(value, word) or is_kind_of(word, value)
+
+
+def _starts(text: str) -> set[str]:
+    return {
+        token[:end] for token in _tokens(text) for end in range(1, min(len(token), _LONGEST) + 1)
+    }
 
 
 @lru_cache(maxsize=10_000)

@@ -230,6 +230,8 @@ JOBS = pd.DataFrame({"job": ["part_time"], "cut": [True]})
         (lambda rows: rows.job.str.contains("^part"), ["part", "full"], ["Part time", "Full time"]),
         (lambda rows: rows.eval("job == 'part_time'"), ["part_time", "x"], ["Part time", "x"]),
         (lambda rows: rows.job.isin(JOBS.job), ["part_time", "x"], ["Part time", "x"]),
+        (lambda rows: rows.job.str.contains("^par"), ["part", "full"], ["Part", "Full"]),
+        (lambda rows: rows.job == "Y", ["Y", "N"], ["t", "f"]),
         (lambda rows: rows.job.astype(bool), [True, False], ["t", "f"]),
     ],
 )
